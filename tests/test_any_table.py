@@ -1,6 +1,7 @@
 """Seeded random tables and options: each ends in an answer or a clear error, never a traceback."""
 
 import json
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 
 import rss_cli
 
+SEEDS = range(150)
 OPTIONS = {
     "method": ["paper", "multisplit", "single"],
     "criterion": ["aic", "aicc", "ebic", "hdbic"],
@@ -44,8 +46,9 @@ def random_table(rng):
     return frame.sample(frac=rng.choice([0.7, 1]), random_state=rng)
 
 
-@pytest.mark.parametrize("seed", range(150))
-def test_any_table_gives_an_answer_or_a_clear_error(seed):
+@cache
+def answered(seed):
+    """Check one random job, and say whether it gave an answer."""
     rng = np.random.default_rng(seed)
     frame = random_table(rng)
     options = {
@@ -59,9 +62,20 @@ def test_any_table_gives_an_answer_or_a_clear_error(seed):
         path = rss_cli.stepwise(frame, robust=seed % 2 == 0)
     except rss_cli.RssError as error:
         assert str(error).endswith((".", "?"))
-        return
+        return False
     found = json.loads(rss_cli.report(result, "json"))
     assert None not in [found["intercept"], *found["coefficients"].values()]
     assert found["rows"]["complete"] + sum(found["rows"]["omitted"].values()) == len(frame)
     assert len(predictions.prediction) == len(frame)
     assert "y" not in {*result.selected, *path.selected}
+    return True
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_any_table_gives_an_answer_or_a_clear_error(seed):
+    answered(seed)
+
+
+def test_tables_that_can_be_answered_are():
+    """Many of the tables are too short or constant, but refusing them all must not pass."""
+    assert sum(map(answered, SEEDS)) >= 55
