@@ -15,8 +15,8 @@ from statistics import geometric_mean
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from rss_cli.stats.criteria import penalties
-from rss_cli.stats.subsets import best_subsets
+from rss_cli.stats.search.criteria import penalties
+from rss_cli.stats.search.subsets import best_subsets
 
 ROWS, HALVES, REPEATS = 500, 50, 3
 # Candidates, correlation of neighbours, criterion.

@@ -7,8 +7,8 @@ import signal
 import sys
 import warnings
 
+from rss_cli.batch.executor import ONE_THREAD
 from rss_cli.commands.streams import Streams, explain
-from rss_cli.executor import ONE_THREAD
 
 
 def main() -> None:

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Unpack
 from threadpoolctl import threadpool_limits
 
 from rss_cli import files
+from rss_cli.artifacts import artifact
+from rss_cli.artifacts.opening import open_input, resume
 from rss_cli.errors import UsageError
 from rss_cli.keywords import (
     CompareOptions,
@@ -19,20 +21,20 @@ from rss_cli.keywords import (
     RectifyOptions,
     SelectOptions,
 )
+from rss_cli.method import pipeline
+from rss_cli.method.job import Analysis, Input
+from rss_cli.method.results import Diagnosis, Result
 from rss_cli.settings import Criterion, Settings, Stage
-from rss_cli.stages import artifact, pipeline
-from rss_cli.stages.inputs import Input, open_input, resume
-from rss_cli.stages.results import Diagnosis, Result
 
 if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
-    from rss_cli.stages.stepwise import Stepwise
-    from rss_cli.stats.moves import Rule
-    from rss_cli.stats.stepwise import Direction
+    from rss_cli.method.stepwise import Stepwise
+    from rss_cli.prediction.predictions import Predictions
+    from rss_cli.stats.search.moves import Rule
+    from rss_cli.stats.search.stepwise import Direction
     from rss_cli.studies.compare import Comparison
-    from rss_cli.studies.predict import Predictions
     from rss_cli.studies.simulate import Simulation
 
 File: TypeAlias = str | os.PathLike[str]
@@ -44,7 +46,7 @@ Data: TypeAlias = "Table | Fit"
 class Fit(Result):
     """A `Result` that still has its data, so that it can be saved or passed to the next stage."""
 
-    _analysis: pipeline.Analysis = field(compare=False)
+    _analysis: Analysis = field(compare=False)
     _path: str | None = field(compare=False)
 
     def save(self, path: File) -> None:
@@ -94,7 +96,7 @@ def stepwise(
     **options: Unpack[FilterOptions],
 ) -> Stepwise:
     """Add or remove one variable at a time. Options left as None suit the shape of the data."""
-    from rss_cli.stages.stepwise import stepwise
+    from rss_cli.method.stepwise import stepwise
 
     with _one_thread():
         return stepwise(
@@ -126,7 +128,7 @@ def report(
 
 def predict(result: Result | File, data: Table, *, level: float = 0.95) -> Predictions:
     """Predict each row of `data` from a selection, with intervals at `level`."""
-    from rss_cli.studies.predict import predict
+    from rss_cli.prediction.predictions import predict
 
     with _one_thread():
         return predict(_result(result), _table(data), level)

@@ -5,7 +5,7 @@ from dataclasses import fields, replace
 import numpy as np
 import pandas as pd
 
-from rss_cli.stages.results import Rows
+from rss_cli.method.results import Rows
 
 
 def station(seed=0, days=120):

@@ -12,7 +12,7 @@ from rss_cli.errors import UsageError
 
 if TYPE_CHECKING:
     from rss_cli.commands.options import Given
-    from rss_cli.stages.results import Result
+    from rss_cli.method.results import Result
 
 _NOT_PARQUET = (".csv", ".tsv", ".txt", ".json", ".xlsx", ".html", ".md")
 
@@ -50,11 +50,11 @@ def run_stage(
     streams: Streams,
 ) -> None:
     """Take `data` as far as `stage`, write the artifact and show its summary."""
+    from rss_cli.artifacts import artifact
+    from rss_cli.artifacts.opening import open_input
+    from rss_cli.artifacts.outputs import default_output, write_default
     from rss_cli.files import make_folder
-    from rss_cli.stages import artifact
-    from rss_cli.stages.inputs import open_input
-    from rss_cli.stages.outputs import default_output, write_default
-    from rss_cli.stages.pipeline import analyse
+    from rss_cli.method.pipeline import analyse
 
     if output is not None:
         if workdir is not None:

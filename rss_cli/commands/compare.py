@@ -38,7 +38,7 @@ def compare(
         rss compare data.csv -y PM10
         rss compare data.csv -y PM10 --split random --runs 200 --format csv
     """
-    from rss_cli.stages.inputs import open_input
+    from rss_cli.artifacts.opening import open_input
     from rss_cli.studies.compare import compare
     from rss_cli.views import studies
 

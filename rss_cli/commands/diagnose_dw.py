@@ -38,8 +38,8 @@ def diagnose_dw(
         rss diagnose-dw data.csv -y PM10
         rss diagnose-dw rectified.parquet --check --quiet
     """
-    from rss_cli.stages.inputs import open_input
-    from rss_cli.stages.pipeline import diagnose
+    from rss_cli.artifacts.opening import open_input
+    from rss_cli.method.pipeline import diagnose
     from rss_cli.views import records, results
 
     with Streams(quiet, format, data) as streams:

@@ -34,8 +34,8 @@ def predict(
         rss predict result.parquet new.csv --level 0.8 --format table
     """
     from rss_cli import files
-    from rss_cli.stages.artifact import load_result
-    from rss_cli.studies.predict import predict
+    from rss_cli.artifacts.artifact import load_result
+    from rss_cli.prediction.predictions import predict
     from rss_cli.views import predictions
 
     ending = output.lower().rpartition(".")[2]

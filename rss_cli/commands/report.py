@@ -49,8 +49,8 @@ def report(
         rss report result.parquet
         rss report result.parquet -o report.html --flagged outliers.csv
     """
+    from rss_cli.artifacts.artifact import load_result
     from rss_cli.files import STREAM, check_output, write_bytes
-    from rss_cli.stages.artifact import load_result
     from rss_cli.views.formats import document
 
     with Streams(quiet, format or "table", artifact) as streams:

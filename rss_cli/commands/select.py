@@ -26,7 +26,7 @@ from rss_cli.views import records
 from rss_cli.views.text import by_label, count
 
 if TYPE_CHECKING:
-    from rss_cli.studies.batch import Outcome
+    from rss_cli.batch.jobs import Outcome
 
 
 @takes_settings("select")
@@ -63,9 +63,9 @@ def select(
         rss select data.csv -y PM10 --time year,month,day,hour -o result.parquet
         rss select *.csv -y PM10 -y NO2 --workdir results --format csv
     """
-    from rss_cli.executor import Workers
-    from rss_cli.stages.inputs import open_input
-    from rss_cli.studies.batch import select_many, select_one
+    from rss_cli.artifacts.opening import open_input
+    from rss_cli.batch.executor import Workers
+    from rss_cli.batch.jobs import select_many, select_one
 
     single = len(data) == 1 and len(targets) <= 1 and not by
     if output is not None and (scheduler or not single):

@@ -59,8 +59,8 @@ def stepwise(
         rss stepwise data.csv -y PM10 --direction both --alpha 0.10
         rss stepwise data.csv -y PM10 --robust --criterion bic
     """
-    from rss_cli.stages import stepwise as stage
-    from rss_cli.stages.inputs import open_input
+    from rss_cli.artifacts.opening import open_input
+    from rss_cli.method import stepwise as stage
     from rss_cli.views import records
     from rss_cli.views import stepwise as view
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
     from rich.progress import Progress
 
-    from rss_cli.data.dataset import Layout
+    from rss_cli.prepare.dataset import Layout
 
 # What can go wrong without a fault in the program.
 FAILURES = (RssError, MemoryError, OSError)

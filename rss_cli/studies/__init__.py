@@ -1,1 +1,1 @@
-"""Work built on the stages: batches, prediction, comparison and simulation."""
+"""Methods compared on real or simulated data."""

@@ -9,15 +9,15 @@ from typing import Literal
 import numpy as np
 
 from rss_cli.arrays import Bools, Ints
-from rss_cli.data.dataset import Layout
-from rss_cli.data.encode import encode
-from rss_cli.data.prepare import prepare
-from rss_cli.data.source import Source
+from rss_cli.batch.executor import Workers, parallel_map
 from rss_cli.errors import DataError, UsageError
-from rss_cli.executor import Workers, parallel_map
+from rss_cli.method.job import Input
+from rss_cli.prepare.dataset import Layout
+from rss_cli.prepare.new_rows import encode
+from rss_cli.prepare.training import prepare
 from rss_cli.progress import SILENT, Progress
+from rss_cli.read.source import Source
 from rss_cli.settings import Settings
-from rss_cli.stages.inputs import Input
 from rss_cli.studies import contest
 from rss_cli.studies.contest import Attempt, HeldOut, Run, Standing
 

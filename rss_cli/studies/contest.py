@@ -9,14 +9,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rss_cli.arrays import Floats, Ints
-from rss_cli.data.dataset import Dataset
 from rss_cli.errors import DataError, UsageError
 from rss_cli.limits import MAX_RUNS
+from rss_cli.method.pipeline import run_stages
+from rss_cli.method.results import Result
+from rss_cli.prediction.fitted import finished, means, regressors
+from rss_cli.prepare.dataset import Dataset
 from rss_cli.settings import Criterion, Method, Settings
-from rss_cli.stages.pipeline import run_stages
-from rss_cli.stages.results import Result
-from rss_cli.stats.location import median
-from rss_cli.studies.fitted import finished, means, regressors
 
 # The paper's six, then our default.
 METHODS: dict[str, tuple[Method, Criterion]] = {
@@ -95,7 +94,7 @@ def scores(errors: Floats) -> tuple[float, float]:
     """The median absolute error and the RMSE."""
     sizes = np.abs(errors)
     largest = sizes.max() or 1
-    return float(median(sizes)), float(largest * np.sqrt(np.mean(np.square(sizes / largest))))
+    return float(np.median(sizes)), float(largest * np.sqrt(np.mean(np.square(sizes / largest))))
 
 
 def standings(

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from rss_cli.arrays import Floats
-from rss_cli.data import arrow
 from rss_cli.errors import UsageError
+from rss_cli.read import arrow
 
 # In the order of the paper's tables.
 SCENARIOS = {

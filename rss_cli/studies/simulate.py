@@ -8,10 +8,10 @@ from functools import partial
 
 import numpy as np
 
-from rss_cli.data.prepare import prepare
-from rss_cli.data.source import Source
-from rss_cli.executor import Workers, parallel_map
+from rss_cli.batch.executor import Workers, parallel_map
+from rss_cli.prepare.training import prepare
 from rss_cli.progress import SILENT, Progress
+from rss_cli.read.source import Source
 from rss_cli.settings import Settings
 from rss_cli.studies import contest
 from rss_cli.studies.contest import HeldOut, Run, Standing

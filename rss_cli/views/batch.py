@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from rich.cells import cell_len
 from rich.text import Text
 
-from rss_cli.stages.results import Candidate
-from rss_cli.studies.batch import Outcome
+from rss_cli.batch.jobs import Outcome
+from rss_cli.method.results import Candidate
 from rss_cli.views import terminal
 from rss_cli.views.terminal import FAINT, GOOD, Block, text
 from rss_cli.views.text import by_label, count, plain

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from rss_cli.stages.results import Autocorrelation, Diagnosis
+from rss_cli.method.results import Autocorrelation, Diagnosis
 from rss_cli.views import summary, terminal
 from rss_cli.views.terminal import FAINT, GOOD, WARN, Bar, Block, text
 from rss_cli.views.text import p_value

@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 
 from rss_cli.arrays import Ints
-from rss_cli.data import arrow
 from rss_cli.errors import DataError
-from rss_cli.stages.results import VERDICTS, Result
-from rss_cli.studies.fitted import own_units
+from rss_cli.method.results import VERDICTS, Result
+from rss_cli.prediction.fitted import own_units
+from rss_cli.read import arrow
 from rss_cli.views import tables
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import io
 
 from rss_cli.errors import UsageError
-from rss_cli.stages.results import Result
-from rss_cli.studies.fitted import finished
+from rss_cli.method.results import Result
+from rss_cli.prediction.fitted import finished
 from rss_cli.views import records, results
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 import pyarrow as pa
 
-from rss_cli.studies.predict import NUMBERS, Predictions
+from rss_cli.prediction.predictions import NUMBERS, Predictions
 from rss_cli.views import records, tables
 from rss_cli.views.text import number, percent
 

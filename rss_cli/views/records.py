@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from rss_cli.views.text import plain
 
 if TYPE_CHECKING:
-    from rss_cli.stages.results import Result
+    from rss_cli.method.results import Result
     from rss_cli.studies.compare import Comparison
 
 Record = dict[str, Any]

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rss_cli.stages.results import EPISODE, VERDICTS, Diagnosis, Result, Selection
+from rss_cli.method.results import EPISODE, VERDICTS, Diagnosis, Result, Selection
 from rss_cli.views.records import Record, envelope, failure
 from rss_cli.views.text import by_label
 
 if TYPE_CHECKING:
-    from rss_cli.studies.batch import Outcome
+    from rss_cli.batch.jobs import Outcome
 
 SELECTION_HEADER = ("input", "by", "target", "name", "frequency", "p_value", "status", "selected")
 _TESTS = ("dw", "p_value", "dw_robust", "p_value_robust")

@@ -9,7 +9,7 @@ from rss_cli.views import records
 from rss_cli.views.text import count, listing, number, p_value
 
 if TYPE_CHECKING:
-    from rss_cli.stages.stepwise import Stepwise
+    from rss_cli.method.stepwise import Stepwise
     from rss_cli.views.terminal import Block
 
 CAUTION = (

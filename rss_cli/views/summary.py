@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
-from rss_cli.stages.results import (
+from rss_cli.method.results import (
     Candidate,
     Concentration,
     Model,

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from rss_cli.data import arrow
-from rss_cli.data.dates import DAY, SECOND
+from rss_cli.read import arrow
+from rss_cli.read.cells.dates import DAY, SECOND
 from rss_cli.views.records import csv_lines, csv_text
 
 

@@ -17,7 +17,7 @@ from rss_cli.views.text import plain
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from rss_cli.data.dataset import Layout
+    from rss_cli.prepare.dataset import Layout
 
 Block = RenderableType
 

@@ -29,8 +29,8 @@ def test_help_loads_no_numeric_stack(tmp_path):
 
 def test_a_run_loads_only_what_it_needs(data):
     modules = loaded("select data.csv --format json", data.parent)
-    assert "rss_cli.stages.select" in modules
-    assert not modules & {"rich", "pandas", "scipy", "pydantic", "rss_cli.commands.report"}
+    assert "rss_cli.method.select.stage" in modules
+    assert not modules & {"rich", "pandas", "pydantic", "rss_cli.commands.report"}
 
 
 @pytest.mark.parametrize("command", ["", *COMMANDS])

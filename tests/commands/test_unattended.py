@@ -56,7 +56,7 @@ def test_a_full_stdout_is_one_error(process, data, line):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_during_a_write_leaves_the_old_file(data, number):
     script = (
-        "import signal; from rss_cli.stages import artifact; from rss_cli.__main__ import main; "
+        "import signal; from rss_cli.artifacts import artifact; from rss_cli.__main__ import main; "
         "signal.signal(signal.SIGINT, signal.default_int_handler); "
         f"artifact.dump = lambda *_: signal.raise_signal({int(number)}); main()"
     )
@@ -69,7 +69,7 @@ def test_a_signal_during_a_write_leaves_the_old_file(data, number):
 
 
 def test_running_out_of_memory_is_a_message(rss, data, monkeypatch):
-    monkeypatch.setattr("rss_cli.stages.pipeline.prepare", lambda *_: np.empty(2**57))
+    monkeypatch.setattr("rss_cli.method.pipeline.prepare", lambda *_: np.empty(2**57))
     failed = rss("select data.csv --format json")
     assert failed.status == 1 and "Out of memory" in failed.err and failed.json["error"]
 

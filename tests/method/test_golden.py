@@ -47,6 +47,9 @@ def test_results_match_the_stored_ones(name, request):
     found, path = figures(name), FOLDER / f"{name}.json"
     if request.config.getoption("--update-golden"):
         path.write_text(json.dumps(found, indent=1) + "\n")
-    for key, stored in json.loads(path.read_text()).items():
+    expected = json.loads(path.read_text())
+    for key in ("selected", "adjusted"):
+        assert found[key] == expected.pop(key)
+    for key, stored in expected.items():
         # Other processors round sums differently, and iterations stop at a tolerance.
         assert found[key] == pytest.approx(stored, rel=1e-5, abs=1e-8, nan_ok=True), key

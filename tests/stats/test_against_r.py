@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import rss_cli
-from rss_cli.stats.mm import fit_mm
+from rss_cli.stats.robust.mm import fit_mm
 
 CASES = json.loads((Path(__file__).parents[1] / "reference/regression.json").read_text())["cases"]
 each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: f"{len(case['rows'])} rows")

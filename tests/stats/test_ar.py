@@ -6,9 +6,9 @@ from scipy.signal import lfilter
 from statsmodels.tsa.arima_process import arma_acovf
 
 from rss_cli.stats import rows
-from rss_cli.stats.ar import autocovariances, stationary, timeline, whitener
-from rss_cli.stats.ar_fit import choose_order, fit_ar
-from rss_cli.stats.durbin_watson import null_distribution
+from rss_cli.stats.series.ar import autocovariances, stationary, timeline, whitener
+from rss_cli.stats.series.ar_fit import choose_order, fit_ar
+from rss_cli.stats.series.durbin_watson import null_distribution
 
 MODELS = [[0.9], [-0.5], [0.45, 0.5], [1.1, -0.6, 0.2, 0.1]]
 

@@ -3,7 +3,7 @@ from math import comb, log
 import numpy as np
 import pytest
 
-from rss_cli.stats.criteria import penalties
+from rss_cli.stats.search.criteria import penalties
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 
-from rss_cli.stats import error_control, halves
-from rss_cli.stats.bounded import response_shift
-from rss_cli.stats.wald import cautious_p_values, subset_p_values
+from rss_cli.stats.linear.wald import cautious_p_values, subset_p_values
+from rss_cli.stats.robust.bounded import response_shift
+from rss_cli.stats.stability import error_control, halves
 
 OWNER = np.array([0, 1, 1, 1, 2])
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from textbook import LONGLEY, LONGLEY_SLOPES
 
-from rss_cli.stats.least_squares import least_squares
+from rss_cli.stats.linear.least_squares import least_squares
 
 
 def centred_fit(x, y):

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from rss_cli.stats.location import median, mode_share
-from rss_cli.stats.mm import fit_mm
-from rss_cli.stats.rfch import rfch
+from rss_cli.stats.robust.location import mode_share
+from rss_cli.stats.robust.mm import fit_mm
+from rss_cli.stats.robust.rfch import rfch
 
 
 def regression(rng, n, p):
@@ -66,7 +66,6 @@ def test_rfch_withstands_two_fifths_clustered_outliers(p, spread):
 
 
 @pytest.mark.parametrize("n", [1, 2, 7, 100])
-def test_median_and_mode_share(n):
+def test_mode_share(n):
     values = np.random.default_rng(n).integers(5, size=(n, 3)).astype(float)
-    assert median(values) == pytest.approx(np.median(values, axis=0))
     assert mode_share(values) == pytest.approx(stats.mode(values).count / n)

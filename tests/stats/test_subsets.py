@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from rss_cli.stats import subsets
-from rss_cli.stats.criteria import penalties
-from rss_cli.stats.greedy import oga_steps, oga_subsets, stepwise_subsets
-from rss_cli.stats.problems import EXACT
-from rss_cli.stats.screen import screen
-from rss_cli.stats.subsets import best_subsets
+from rss_cli.stats.search import subsets
+from rss_cli.stats.search.criteria import penalties
+from rss_cli.stats.search.greedy import oga_steps, oga_subsets, stepwise_subsets
+from rss_cli.stats.search.problems import EXACT
+from rss_cli.stats.search.screen import screen
+from rss_cli.stats.search.subsets import best_subsets
 
 QUIRKS = ["plain", "factors", "twins", "sum", "near", "zero", "nested", "wide", "exact"]
 

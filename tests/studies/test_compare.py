@@ -6,8 +6,8 @@ import pytest
 from series import panel, series
 
 import rss_cli
+from rss_cli.artifacts.opening import open_input
 from rss_cli.commands.app import run
-from rss_cli.stages.inputs import open_input
 from rss_cli.studies import compare, contest
 from rss_cli.studies.contest import METHODS, Attempt
 

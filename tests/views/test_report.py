@@ -18,7 +18,7 @@ from statsmodels.stats.diagnostic import acorr_ljungbox
 import rss_cli
 from rss_cli.commands.app import run
 from rss_cli.errors import DataError
-from rss_cli.stages.results import OUTLIER, Rows
+from rss_cli.method.results import OUTLIER, Rows
 from rss_cli.views.report.command import reproducing_command
 from rss_cli.views.report.residual_tests import residual_tests
 

@@ -8,7 +8,7 @@ import re
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from rss_cli.stages.results import Result
+from rss_cli.method.results import Result
 from rss_cli.views.report.content import compose
 from rss_cli.views.text import plain
 

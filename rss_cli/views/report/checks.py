@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from rss_cli.arrays import Floats
-from rss_cli.stages.results import LEVERAGE, OUTLIER, SHOCK, Result
-from rss_cli.stats.ar import timeline
-from rss_cli.stats.durbin_watson import autocorrelations
-from rss_cli.studies.fitted import finished, own_units
+from rss_cli.method.results import LEVERAGE, OUTLIER, SHOCK, Result
+from rss_cli.prediction.fitted import finished, own_units
+from rss_cli.stats.series.ar import timeline
+from rss_cli.stats.series.durbin_watson import autocorrelations
 from rss_cli.views import flagged, summary, tables
 from rss_cli.views.report.document import Block, Facts, Figure, Figures, Paragraph, Table
 from rss_cli.views.text import listing, number, p_value

@@ -5,8 +5,8 @@ from __future__ import annotations
 import shlex
 from dataclasses import fields
 
+from rss_cli.method.results import Result
 from rss_cli.settings import Settings, flag
-from rss_cli.stages.results import Result
 from rss_cli.views.text import plain
 
 # Spelled out even at their defaults, which a later version may change.

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 
 from rss_cli import __version__
-from rss_cli.stages.results import Candidate, Result, Selection
-from rss_cli.studies.fitted import adjustments, finished
+from rss_cli.method.results import Candidate, Result, Selection
+from rss_cli.prediction.fitted import adjustments, finished
 from rss_cli.views import summary
 from rss_cli.views.report import checks
 from rss_cli.views.report.command import reproducing_command

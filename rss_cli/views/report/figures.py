@@ -15,9 +15,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
+from scipy import special
 
 from rss_cli.arrays import Bools, Floats
-from rss_cli.stats.distributions import normal_quantile
 
 BLUE, ORANGE, GREY, INK = "#2a6f97", "#d1541c", "#aab4be", "#46505a"
 NARROW, WIDE, HEIGHT = 4.0, 8.4, 2.9  # inches
@@ -77,7 +77,7 @@ def quantiles(residual: Floats, kept: Bools) -> bytes:
     # Every rank in the tails, fewer towards the middle.
     ranks = np.geomspace(1, n / 2 + 1, 1500).astype(int) - 1
     ranks = np.unique(np.concatenate([ranks, n - 1 - ranks]))
-    expected = np.array([normal_quantile((rank + 0.5) / n) for rank in ranks])
+    expected = special.ndtri((ranks + 0.5) / n)
     with _axes("Normal quantile", "Residual") as axes:
         axes.plot(expected[[0, -1]], expected[[0, -1]], color=GREY)
         _compress(axes, "y", residual, REACH)

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 from statsmodels.stats.diagnostic import het_breuschpagan
 from statsmodels.stats.stattools import jarque_bera
 from statsmodels.tsa.stattools import q_stat
 
 from rss_cli.arrays import Floats, Ints
-from rss_cli.stats.distributions import chi2_sf
-from rss_cli.stats.durbin_watson import autocorrelations
+from rss_cli.stats.series.durbin_watson import autocorrelations
 
 FEWEST_ROWS = 12
 LAGS = 10  # beyond the filter's order
@@ -37,7 +37,7 @@ def residual_tests(
     if time is not None and len(follows) >= FEWEST_ROWS:
         lags = min(LAGS + ar_order, len(follows) // 4)
         statistic = q_stat(autocorrelations(residual, time, lags), len(follows) + 1)[0][-1]
-        p_value = chi2_sf(statistic, max(lags - ar_order, 1))
+        p_value = float(special.chdtrc(max(lags - ar_order, 1), statistic))
         yield ResidualTest(f"Ljung-Box, {lags} lags", "autocorrelation", statistic, p_value)
         arch = _spread_follows(residual[follows], np.square(residual[follows - 1]))
         yield ResidualTest("ARCH, 1 lag", "calm and rough spells", *arch)

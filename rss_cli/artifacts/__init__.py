@@ -1,0 +1,1 @@
+"""Saving an analysis, and restoring it."""

@@ -1,0 +1,145 @@
+"""Jobs on a Dask cluster. They travel as plain bytes, so the scheduler does not need rss."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import pickle
+import warnings
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from rss_cli import __version__
+from rss_cli.batch.executor import WorkerLost
+from rss_cli.errors import DataError, UsageError
+
+try:
+    import distributed
+except ImportError as error:
+    raise UsageError(
+        "--scheduler needs Dask. Install it with: pip install 'dask[distributed]'"
+    ) from error
+
+CONNECT_SECONDS = 3
+WORKER_SECONDS = 10  # how long a cluster may be without workers
+
+
+class Cluster:
+    def __init__(self, address: str) -> None:
+        self._address = address
+        self._call = _remote_call()
+        with ExitStack() as opened:
+            # Dask logs tracebacks for the failures that are explained here.
+            log = logging.getLogger("distributed")
+            opened.callback(log.setLevel, log.level)
+            log.setLevel(logging.CRITICAL)
+            self._client = _connect(address)
+            opened.callback(self._client.close)
+            self._opened = opened.pop_all()
+
+    @property
+    def size(self) -> int:
+        with self._connected():
+            return max(1, sum(self._client.nthreads().values()))
+
+    def submit(self, function: Callable[[Any], Any], item: Any) -> Callable[[], Any]:
+        job = pickle.dumps((function, item), pickle.HIGHEST_PROTOCOL)
+        with self._connected(), warnings.catch_warnings():
+            # Dask advises scattering large data, but scattered data dies with its worker.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            future = self._client.submit(self._call, __version__, job, pure=False)
+        return partial(self._wait, future)
+
+    def close(self) -> None:
+        self._opened.close()
+
+    def _wait(self, future: distributed.Future) -> Any:
+        idle = 0
+        while idle < WORKER_SECONDS:
+            with self._connected():
+                try:
+                    version, reply = future.result(timeout=1)
+                except TimeoutError:
+                    idle = 0 if self._client.nthreads() else idle + 1
+                    continue
+                except distributed.KilledWorker as error:
+                    raise WorkerLost from error
+            if version != __version__:
+                found = f"rss {version}" if version else "no rss"
+                raise DataError(
+                    f"A worker of {self._address} has {found}. "
+                    f"Install rss {__version__} on every worker and restart them."
+                )
+            value, failure = pickle.loads(reply)
+            if failure is not None:
+                raise failure
+            return value
+        raise DataError(
+            f"The scheduler at {self._address} has had no workers for {WORKER_SECONDS} seconds. "
+            f"Start some with `dask worker {self._address}`."
+        )
+
+    @contextmanager
+    def _connected(self) -> Iterator[None]:
+        lost = DataError(f"Lost the connection to the Dask scheduler at {self._address}.")
+        if self._client.status != "running":
+            raise lost
+        try:
+            yield
+        except (OSError, CancelledError) as error:
+            raise lost from error
+
+
+def _connect(address: str) -> distributed.Client:
+    try:
+        with ThreadPoolExecutor(1) as thread:  # in a notebook, this thread already has a loop
+            greeting = asyncio.wait_for(_greet(address), CONNECT_SECONDS)
+            thread.submit(asyncio.run, greeting).result()
+        return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except ValueError as error:
+        raise UsageError(f"--scheduler takes an address like tcp://host:8786. {error}") from error
+    except Exception as error:  # whatever else listens there, Dask trips over its answer
+        raise DataError(
+            f"Cannot reach a Dask scheduler at {address}. "
+            "Check the address that `dask scheduler` printed, and that it is running."
+        ) from error
+
+
+async def _greet(address: str) -> None:
+    """`Client` would wait for ever on a port that is open but silent, or is a worker's."""
+    security = distributed.Security().get_connection_args("client")
+    async with distributed.rpc(address, connection_args=security) as peer:
+        if (await peer.identity())["type"] != "Scheduler":
+            raise ConnectionError(address)
+
+
+def _remote_call() -> Callable[[str, bytes], tuple[str | None, bytes]]:
+    """A nested function is sent by value, so it runs even on a worker that lacks rss."""
+
+    def call(version: str, job: bytes) -> tuple[str | None, bytes]:
+        try:
+            import rss_cli
+        except ImportError:
+            return None, b""
+        if rss_cli.__version__ != version:
+            return rss_cli.__version__, b""
+        from rss_cli.batch.cluster import use_one_thread
+        from rss_cli.batch.processes import answer
+
+        use_one_thread()
+        return version, answer(job)
+
+    return call
+
+
+@cache
+def use_one_thread() -> None:
+    """Sums depend on how BLAS shares them among threads. The limit lasts for the worker's life."""
+    import numpy  # noqa: F401  (loads the BLAS to be limited)
+
+    threadpool_limits(1)

@@ -1,0 +1,1 @@
+"""Rectify, concentrate, select: a dataset and settings in, a frozen result out."""

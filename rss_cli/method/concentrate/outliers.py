@@ -1,0 +1,136 @@
+"""The default method's verdict on each row, from the errors of a fit and their AR model.
+
+A bad reading is a hole: later rows are filtered across it, so its neighbours are kept. A shock is
+a real jump that the series carries forward: its row is not fitted, but it is the right
+predecessor for the next.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rss_cli.arrays import Bools, Floats, Ints
+from rss_cli.method.concentrate.leverage import Suspects
+from rss_cli.method.design import Design
+from rss_cli.method.patterns.recurring import GROSS
+from rss_cli.method.results import EPISODE, KEPT, LEVERAGE, OUTLIER, SHOCK
+from rss_cli.stats.robust.location import mad
+from rss_cli.stats.robust.mm import TINY_SCALE
+from rss_cli.stats.rows import scattered
+from rss_cli.stats.series.ar import Whitener, whitener
+from rss_cli.stats.series.volatility import local_scales
+
+CUTOFF = 4.5  # local robust scales
+PASSES = 3
+DEPTH = 2  # predecessors that suffice to tell an outlier
+RUN_COST = 3.0  # in squared scales: the price of one more bad reading straight after another
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: Ints
+    residual: Floats  # in local scales
+    scale: float
+    volatility: Floats | None
+    whitener: Whitener
+
+
+def predecessors(verdict: Ints) -> Bools:
+    """The rows that later ones may be conditioned on."""
+    return (verdict != OUTLIER) & (verdict != LEVERAGE)
+
+
+def gross(design: Design, errors: Floats) -> Bools:
+    """The errors that are too large whatever their autocorrelation."""
+    return (np.abs(errors) > GROSS * max(mad(errors), TINY_SCALE)) & (not design.flat_response)
+
+
+def first_holes(outlying: Bools, suspects: Suspects) -> Bools:
+    """The rows to ignore before anything is known of the autocorrelation."""
+    holes = outlying.copy()
+    holes[suspects.rows] = True
+    return holes if holes.mean() < 0.75 else np.zeros(len(holes), dtype=bool)
+
+
+def judge(
+    design: Design,
+    errors: Floats,
+    ar: Sequence[float],
+    suspects: Suspects,
+    estimates: Floats,
+    retrial: bool,
+    depth: int | None = None,
+) -> Judgement:
+    """Errors and estimates are in standard units. Without `retrial`, every suspect is left out.
+
+    `depth` limits the predecessors in the filter that is returned.
+    """
+    tick, group = design.dataset.tick, design.dataset.group
+    cutoff = np.inf if design.flat_response else CUTOFF
+    shrinkage = 1 - (len(estimates) + design.groups) / design.n  # of residuals, by fitting
+    effects = suspects.excess @ estimates
+    holes, volatility = first_holes(gross(design, errors), suspects), None
+    wrong = np.zeros(design.n, dtype=bool)
+    wrong[suspects.rows] = True
+    for step in range(PASSES):
+        filter_ = whitener(ar, tick, group, ~holes, DEPTH)
+        innovations = filter_.apply(errors)
+        centre, scale = _standards(design, innovations, ~wrong, volatility, shrinkage)
+        sizes = np.abs(innovations - centre) / scale
+        if step and design.ordered and scale > TINY_SCALE:
+            limit = 3 if volatility is None else 3 * volatility
+            volatility = local_scales(np.minimum(sizes, limit), ~holes)
+        scales = scale * (np.ones(design.n) if volatility is None else volatility)
+        residual = (innovations - centre) / scales
+        if retrial and step:
+            at = suspects.rows
+            wrong[at] = suspects.refuted(residual, effects / scales[at], filter_.sd, cutoff)
+        holes = wrong | (np.abs(residual) > cutoff)
+
+    if len(ar) and (holes & ~wrong).any():
+        direct = (whitener(ar, tick, group, ~wrong, DEPTH).apply(errors) - centre) / scales
+        holes &= ~_shock_runs(holes & ~wrong, wrong, residual, direct)
+    filter_ = whitener(ar, tick, group, ~holes, depth)
+    innovations = filter_.apply(errors)
+    centre, scale = _standards(design, innovations, ~holes, volatility, shrinkage)
+    residual = (innovations - centre) / (scale if volatility is None else scale * volatility)
+
+    verdict = np.full(design.n, KEPT)
+    verdict[np.abs(residual) > cutoff] = SHOCK if len(ar) else OUTLIER
+    verdict[holes & (verdict == SHOCK)] = OUTLIER
+    verdict[suspects.rows] = EPISODE
+    verdict[wrong] = LEVERAGE
+    return Judgement(verdict, residual, scale, volatility, filter_)
+
+
+def _standards(
+    design: Design, innovations: Floats, usable: Bools, volatility: Floats | None, shrinkage: float
+) -> tuple[float, float]:
+    """The centre and the scale of the innovations."""
+    rows = np.flatnonzero(usable if usable.any() else ~usable)
+    rows = rows[scattered(len(rows), 20_000)]
+    centre = np.median(innovations[rows])
+    deviations = (innovations[rows] - centre) / (1 if volatility is None else volatility[rows])
+    scale = np.std(deviations) if design.flat_response else mad(deviations)
+    return float(centre), max(float(scale) / max(shrinkage, 0.25), TINY_SCALE)
+
+
+def _shock_runs(outlying: Bools, wrong: Bools, across: Floats, direct: Floats) -> Bools:
+    """The runs of outlying rows that shocks explain more cheaply than bad readings do.
+
+    `across` are residuals with the runs as holes, and `direct` with them as predecessors. Each
+    story pays for its outliers, and for the squared residual of the row after the run.
+    """
+    follows = np.append(False, outlying[:-1])
+    starts = outlying & ~follows
+    rows = np.flatnonzero(outlying | (follows & ~wrong))
+    run, most = np.cumsum(starts[rows]) - 1, CUTOFF**2
+    readings = np.where(starts[rows], most, RUN_COST)
+    readings = np.where(outlying[rows], readings, np.minimum(np.square(across[rows]), most))
+    cheaper = np.bincount(run, np.minimum(np.square(direct[rows]), most) - readings) < 0
+    shocks = np.zeros(len(outlying), dtype=bool)
+    shocks[rows] = cheaper[run] & outlying[rows]
+    return shocks

@@ -1,0 +1,1 @@
+"""Trends, level shifts and cycles."""

@@ -1,0 +1,79 @@
+"""The columns that take a trend, a level shift or a cycle out of every model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rss_cli.arrays import Floats, Ints
+from rss_cli.method.design import Design
+from rss_cli.method.results import Adjustment
+from rss_cli.read.cells.dates import DAY, weekday
+
+YEAR = 365.2425 * DAY
+SATURDAY = 5
+
+
+def columns(adjustments: Sequence[Adjustment], tick: Ints, clock: Ints | None) -> Floats:
+    """Shape (n, k): for a trend its polynomials, for a cycle a sine and cosine per harmonic."""
+    parts: list[Floats] = [np.zeros((len(tick), 0))]
+    for each in adjustments:
+        time = clock if each.on_clock and clock is not None else tick
+        parts.append({"trend": _trend, "level shift": _shift}.get(each.name, _cycle)(each, time))
+    return np.hstack(parts)
+
+
+def mixing(design: Design, basis: Floats) -> Floats:
+    """A matrix that combines adjustment columns into the independent ones to fit.
+
+    A candidate that is itself part of the calendar, such as a weekend flag, keeps its direction:
+    the combinations are uncorrelated with it, so it can still be selected.
+    """
+    if not basis.shape[1]:
+        return np.zeros((0, 0))
+    rows = design.sample
+    sample = basis[rows] - basis[rows].mean(axis=0)
+    variances, axes = np.linalg.eigh(sample.T @ sample / len(sample))
+    mix = axes[:, variances > 1e-9] / np.sqrt(variances[variances > 1e-9])
+    x = design.x(design.terms, rows)
+    x -= x.mean(axis=0)
+    overlap = (sample @ mix).T @ x / len(x)
+    spanned = np.flatnonzero(np.square(overlap).sum(axis=0) > (1 - 1e-9) * np.mean(x * x, axis=0))
+    layout, owner = design.dataset.layout, design.dataset.owner
+    named = [
+        v.forced or v.source in layout.time.columns
+        for v in (layout.variables[index] for index in owner[spanned])
+    ]
+    kept = spanned[~design.continuous(spanned) | np.array(named, dtype=bool)]
+    if not len(kept):
+        return mix
+    directions, sizes, _ = np.linalg.svd(overlap[:, kept])
+    return mix @ directions[:, np.count_nonzero(sizes > 1e-8) :]
+
+
+def fitted_columns(design: Design, adjustments: Sequence[Adjustment]) -> Floats:
+    basis = columns(adjustments, design.dataset.tick, design.dataset.clock)
+    return basis @ mixing(design, basis)
+
+
+def _trend(trend: Adjustment, time: Ints) -> Floats:
+    """Legendre polynomials. Past the fitted span the line goes on and the bends hold still."""
+    line = 2 * (time - trend.origin) / trend.period - 1
+    inside = np.clip(line, -1, 1)
+    bends = [(3 * inside * inside - 1) / 2, (5 * inside * inside - 3) * inside / 2]
+    return np.column_stack([line, *bends][: trend.size])
+
+
+def _shift(shift: Adjustment, time: Ints) -> Floats:
+    return (time >= shift.origin).astype(float)[:, None]
+
+
+def _cycle(cycle: Adjustment, time: Ints) -> Floats:
+    time = time // DAY * DAY if cycle.name == "weekday" else time
+    turn = np.exp(2j * np.pi * ((time - cycle.origin) % cycle.period / cycle.period))
+    waves = np.cumprod(np.broadcast_to(turn[:, None], (len(time), cycle.size)), axis=1)
+    waves = np.ascontiguousarray(waves).view(np.float64)
+    if cycle.name == "weekend hours":  # how the daily cycle differs on Saturdays and Sundays
+        waves[weekday(time) < SATURDAY] = 0
+    return np.where(np.abs(waves) < 1e-12, 0, waves)  # a wave sampled at its zeros is zero

@@ -1,0 +1,179 @@
+"""Which trend, level shifts and cycles to adjust for, and how finely."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from scipy import special
+
+from rss_cli.arrays import Bools, Floats, Ints
+from rss_cli.errors import DataError
+from rss_cli.method.design import Design
+from rss_cli.method.patterns.basis import YEAR, columns
+from rss_cli.method.patterns.discovery import Remainder, discover
+from rss_cli.method.results import Adjustment
+from rss_cli.read.cells.dates import DAY
+from rss_cli.settings import ADJUSTMENTS
+from rss_cli.stats.linear import gram
+from rss_cli.stats.linear.levels import remove_levels
+from rss_cli.stats.rows import chunks, stretches
+from rss_cli.stats.series.ar import whitener
+from rss_cli.stats.series.ar_fit import corrected, fit_ar
+
+MOST_ORDER = 6  # of the AR model in the tests
+LEVEL = 0.01  # for a first harmonic or a linear trend; the k-th needs LEVEL / k^2
+MOST_ROWS = 60_000  # in the tests
+MOST_DISCOVERIES = 3  # level shifts, and cycles that the calendar does not name
+ROWS_PER_COLUMN = 4
+CLIP = 4.0  # robust deviations of the response and the predictors, in the tests
+_NEEDS = {
+    "hour": "dates with several readings a day, over two days or more",
+    "weekday": "daily or finer dates, over two weeks or more",
+    "season": "quarterly or finer dates, over a year or more",
+}
+
+
+def requested(design: Design, names: set[str]) -> tuple[Adjustment, ...]:
+    """The adjustments that --adjust names: whole cycles, and a linear trend."""
+    names = names & set(ADJUSTMENTS) if design.ordered else set()
+    possible = [each for each in _possible(design) if each.name in names]
+    for name in sorted(names - {each.name for each in possible}):
+        raise DataError(f"--adjust {name} needs {_NEEDS[name]}. Name them with --time.")
+    return tuple(replace(each, size=1) if each.name == "trend" else each for each in possible)
+
+
+def detected(design: Design, errors: Floats, terms: Ints, usable: Bools) -> tuple[Adjustment, ...]:
+    """The patterns in the response, or in the errors of a fit of these terms.
+
+    The errors alone would not do: a predictor that shares the response's cycle hides it there.
+    """
+    rows = np.flatnonzero(usable)
+    rows = rows[stretches(len(rows), MOST_ROWS, length=6000)]
+    possible = _possible(design)
+    response = np.clip(design.y[rows, None], -CLIP, CLIP)
+    fit = np.column_stack([np.clip(design.x(terms, rows), -CLIP, CLIP), errors[rows]])
+    for _ in range(MOST_DISCOVERIES + 1):
+        possible.sort(key=lambda each: not _slow(each))
+        possible = _affordable(possible, len(rows) - design.groups)
+        needs, remainders = zip(*_tests(design, possible, [response, fit], rows), strict=True)
+        sizes = np.max(needs, axis=0).tolist()
+        found = tuple(replace(each, size=n) for each, n in zip(possible, sizes, strict=True) if n)
+        new = next(filter(None, (discover(design, left, rows) for left in remainders)), None)
+        if new is None or new in possible:
+            break
+        if new.name == "level shift":
+            # It goes before the trend, which would stand in for it. Fast cycles are settled.
+            slow = [each for each in possible if _slow(each)]
+            possible = [new, *slow, *(each for each in found if not _slow(each))]
+        else:
+            possible.append(new)
+    return found
+
+
+def _possible(design: Design) -> list[Adjustment]:
+    """What the time axis can show, each at its largest size."""
+    tick, clock = design.dataset.tick, design.dataset.clock
+    found = [Adjustment("trend", 3, float(tick.min()), float(np.ptp(tick) or 1), on_clock=False)]
+    seconds = design.dataset.layout.time.step_seconds
+    if clock is None or not seconds:
+        return found
+    step = seconds * 1e6
+    span = np.ptp(clock) + step
+    hours = Adjustment("hour", min(int(DAY / step / 2), 12), 0.0, DAY, on_clock=True)
+    if step <= DAY / 2 and span >= 2 * DAY:
+        found.append(hours)
+    if step <= DAY / 2 and span >= 14 * DAY:
+        found.append(replace(hours, name="weekend hours"))
+        found.append(Adjustment("week", 3, 0.0, 7 * DAY, on_clock=True))
+    if step < 2 * DAY and span >= 14 * DAY:
+        found.append(Adjustment("weekday", 3, 0.0, 7 * DAY, on_clock=True))
+    if step < YEAR / 3 and span >= 0.95 * YEAR:
+        if span < 1.5 * YEAR:  # bends in the trend could not be told from the season
+            found[0] = replace(found[0], size=1)
+        # Months differ in length, so their year is counted in ticks.
+        steps, fine = round(YEAR / step), step < 27 * DAY
+        found.append(Adjustment("season", min(steps // 2, 6), 0.0, YEAR if fine else steps, fine))
+    return found
+
+
+def _affordable(adjustments: list[Adjustment], rows: int) -> list[Adjustment]:
+    """Sizes cut back until a short series can bear them all."""
+    for most in range(12, 0, -1):
+        cut = [replace(each, size=min(each.size, most)) for each in adjustments]
+        if sum(each.size * _width(each) for each in cut) * ROWS_PER_COLUMN <= rows:
+            break
+    return cut
+
+
+def _slow(adjustment: Adjustment) -> bool:
+    """Whether the swings of AR errors could pass for it. A season of 12 steps is too quick."""
+    if adjustment.name == "season":
+        return adjustment.on_clock
+    return adjustment.name in ("trend", "level shift", "week")
+
+
+def _width(adjustment: Adjustment) -> int:
+    """Columns for each degree or harmonic."""
+    return 1 if adjustment.name in ("trend", "level shift") else 2
+
+
+def _tests(
+    design: Design, possible: list[Adjustment], regressions: list[Floats], rows: Ints
+) -> Iterator[tuple[list[int], Remainder]]:
+    """For each regression, response last: the size that each adjustment needs, and what is left.
+
+    Harmonics and degrees are tested by their sequential sums of squares after whitening: slow
+    patterns first, then fast ones given the regression's terms. The AR model for that is
+    estimated with the start of each slow pattern fitted. With none it would stand in for a trend;
+    with all, its own slow swings would pass for one.
+    """
+    data, every = design.dataset, np.ones(len(rows), dtype=bool)
+    tick, group = data.tick[rows], data.group[rows]
+    basis = columns(possible, tick, None if data.clock is None else data.clock[rows])
+    lasting = sum(each.size for each in possible if _width(each) == 1)
+    slow = sum(each.size * _width(each) for each in possible if _slow(each))
+    leading = [
+        not _slow(each) or column < _width(each)
+        for each in possible
+        for column in range(each.size * _width(each))
+    ]
+    levels = design.groups + sum(_width(each) for each in possible if _slow(each))
+    order = int(np.clip(len(rows) // design.groups // 30, 2, MOST_ORDER))
+    responses = [each[:, -1] for each in regressions]
+    series = _beside(every, basis.compress(leading, axis=1), *responses)
+    unwhitened = _fit(series, group, len(responses))[1].T
+    for regression, errors in zip(regressions, unwhitened, strict=True):
+        ar = fit_ar(errors, design.time[rows], every, order, None, robust=False)
+        ar = corrected(ar, len(rows) / levels)
+        terms, response = regression[:, :-1], regression[:, -1]
+        z = _beside(every, basis[:, :slow], terms, basis[:, slow:], response)
+        whitener(list(ar), tick, group, every).overwrite(z)
+        effects, noise = (part[:, 0] for part in _fit(z, group, 1))
+        variance = noise @ noise / max(len(rows) - design.groups - len(effects), 1) + 1e-300
+        effects = np.delete(effects, slice(slow, slow + terms.shape[1]))
+        scores, sizes = iter(np.square(effects) / variance), []
+        for each in possible:
+            width, steps = _width(each), range(1, each.size + 1)
+            tails = [special.chdtrc(width, sum(next(scores) for _ in range(width))) for _ in steps]
+            sizes.append(max((k for k in steps if tails[k - 1] < LEVEL / k**2), default=0))
+        yield sizes, Remainder(noise, z[:, : 1 + lasting], ar)
+
+
+def _beside(*parts: Floats | Bools) -> Floats:
+    """np.column_stack, a cache-sized piece at a time."""
+    blocks = [part.reshape(len(part), -1) for part in parts]
+    z = np.empty((len(parts[0]), sum(block.shape[1] for block in blocks)))
+    for rows in chunks(*z.shape):
+        np.concatenate([block[rows] for block in blocks], axis=1, out=z[rows])
+    return z
+
+
+def _fit(z: Floats, group: Ints, responses: int) -> tuple[Floats, Floats]:
+    """Sequential effects and residuals of the last columns, on the others and a level per group."""
+    body, p = z[:, 1:], z.shape[1] - 1 - responses
+    remove_levels(body, z[:, 0], group)
+    products = body.T @ body
+    slopes = gram.solve(products[:p, :p], products[p:, :p])
+    return gram.cholesky(products)[:p, p:], body @ np.vstack([-slopes.T, np.eye(responses)])

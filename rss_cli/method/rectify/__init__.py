@@ -1,0 +1,1 @@
+"""Stage 1: the working model and the autocorrelation of its errors."""

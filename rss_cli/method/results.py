@@ -1,0 +1,221 @@
+"""What the stages find. Views render these objects and artifacts store them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from rss_cli.arrays import Bools, Floats, Ints
+from rss_cli.prepare.dataset import Layout
+from rss_cli.settings import Settings
+
+Status = Literal["selected", "forced", "substitute", "unconfirmed", "below threshold"]
+
+# What became of an analysed row; `Rows.verdict` indexes this.
+VERDICTS = (
+    "kept",
+    "kept: far-out predictors that the response agrees with",
+    "outlying response",
+    "outlying shock",
+    "far-out predictors",
+    "beyond the RFCH cut-off",
+)
+KEPT, EPISODE, OUTLIER, SHOCK, LEVERAGE, DISTANT = range(len(VERDICTS))
+
+
+@dataclass(frozen=True)
+class Autocorrelation:
+    """Durbin-Watson tests against positive autocorrelation, over neighbours in time."""
+
+    dw: float  # of least-squares residuals
+    p_value: float
+    dw_robust: float  # of MM residuals, clipped at 3 scales and centred
+    p_value_robust: float
+    exact: bool  # the p-values are exact, not a normal approximation
+    acf: tuple[float, ...]  # of the clipped residuals, from lag 1
+    pairs: int
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    """A trend, level shift or cycle that is part of every model."""
+
+    name: str  # trend, level shift, season, week, weekday, hour, weekend hours, "cycle of 7 steps"
+    size: int  # polynomial degree or number of harmonics
+    origin: float
+    period: float  # of a cycle; the span of a trend
+    on_clock: bool  # origin and period are in the clock's microseconds, not ticks
+
+
+@dataclass(frozen=True)
+class Rectification:
+    ar: tuple[float, ...]  # empty when the data passed through unfiltered
+    adjustments: tuple[Adjustment, ...]
+    iterations: int
+    converged: bool
+    scale: float  # robust standard deviation of the filtered errors, in the response's units
+    before: Autocorrelation | None  # None for unordered data and exact fits
+    after: Autocorrelation | None
+    working_terms: tuple[int, ...]  # the columns of x that were fitted: all, unless screened
+    working_estimates: tuple[float, ...]  # their coefficients, in original units
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Concentration:
+    distance_cutoff: float | None  # on the scale of `Rows.distance`; None where none applies
+    residual_cutoff: float | None  # on the scale of `Rows.residual`
+    outliers: int
+    outlier_share: float  # of the complete rows
+    top_tenth_share: float  # of the rows with the highest tenth of the response
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str
+    frequency: float
+    p_value: float | None  # multisplit, adjusted for all the candidates; None without splits
+    status: Status
+    borderline: bool
+    selected: bool
+    confirmation_p: float | None = None  # on all clean rows; compare with `Selection.level`
+    substitute_for: str | None = None
+
+
+@dataclass(frozen=True)
+class Coefficient:
+    term: str
+    estimate: float
+    std_error: float
+    low: float  # 95% interval, not adjusted for selection
+    high: float
+
+
+@dataclass(frozen=True)
+class Model:
+    """The selected variables refitted on the clean rows, in original units.
+
+    The mean of a row is its group's level, plus its terms and then its adjustment columns
+    (`stages.adjust.columns`) times their estimates. With d those same values minus `centre`, the
+    mean's standard error is `sigma * sqrt(1 / level_weights[group] + |(d / spread) @ root|^2)`.
+    """
+
+    intercept: Coefficient  # with groups, the mean of their levels
+    coefficients: tuple[Coefficient, ...]
+    adjustment_estimates: tuple[float, ...]
+    levels: tuple[float, ...]  # one per group; the intercept alone without groups
+    level_weights: tuple[float, ...]
+    centre: tuple[tuple[float, ...], ...]  # one row per group
+    spread: tuple[float, ...]
+    root: tuple[tuple[float, ...], ...]
+    sigma: float  # standard deviation of the filtered errors of the clean rows
+    dof: int
+    r_squared: float  # share of the filtered, adjusted response that the terms explain
+    errors: Literal["classical", "heteroscedasticity-robust"]
+
+
+@dataclass(frozen=True)
+class RankedModel:
+    variables: tuple[str, ...]
+    excess: float  # its criterion minus the best model's
+
+
+@dataclass(frozen=True)
+class Selection:
+    criterion: str  # as resolved: never "auto"
+    search: str
+    fits: int  # the searches that frequencies are shares of
+    threshold: float
+    level: float | None  # the nominal level of each test, where the method has one
+    mean_size: float
+    bounds: dict[str, float]  # expected false selections by name of bound, where informative
+    exact: bool  # every search was proved optimal
+    exact_fit: bool
+    variables: tuple[Candidate, ...]  # in file order
+    model: Model
+    top: tuple[RankedModel, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def selected(self) -> tuple[str, ...]:
+        return tuple(variable.name for variable in self.variables if variable.selected)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One entry per complete row (period, after resampling), sorted by group and then time."""
+
+    source_row: Ints  # from 1; a period's first
+    tick: Ints
+    group: Ints
+    clock: Ints | None  # local time in microseconds since 1970
+    response: Floats  # as fitted: logged after --log
+    error: Floats  # the response minus the working fit, unfiltered, in its units
+    residual: Floats  # filtered, in local robust scales; NaN where the method takes none
+    distance: Floats  # RFCH distance, not squared; NaN where the method takes none
+    verdict: Ints  # index into VERDICTS
+    volatility: Floats | None = None  # the local scale over `Rectification.scale`, where it varies
+    fitted: Floats | None = None  # the final model's mean, once there is one
+
+    @property
+    def kept(self) -> Bools:
+        return self.verdict <= EPISODE
+
+
+@dataclass(frozen=True)
+class Result:
+    """An analysis so far. A stage that has not run, or that the method lacks, is None."""
+
+    input: str
+    by: dict[str, str] | None
+    digest: str
+    settings: Settings
+    layout: Layout
+    stage: Literal["prepare", "rectify", "concentrate", "select"]  # the last one reached
+    rows_read: int
+    omitted: dict[str, int]  # source rows left out before any fit, by reason
+    rows: Rows
+    input_notes: tuple[str, ...]
+    rectification: Rectification | None = None
+    concentration: Concentration | None = None
+    selection: Selection | None = None
+
+    @property
+    def target(self) -> str:
+        return self.layout.response.name
+
+    @property
+    def selected(self) -> tuple[str, ...]:
+        return self.selection.selected if self.selection else ()
+
+    @property
+    def coefficients(self) -> dict[str, float]:
+        terms = self.selection.model.coefficients if self.selection else ()
+        return {coefficient.term: coefficient.estimate for coefficient in terms}
+
+    @property
+    def intercept(self) -> float | None:
+        return self.selection.model.intercept.estimate if self.selection else None
+
+    @property
+    def ar(self) -> tuple[float, ...]:
+        return self.rectification.ar if self.rectification else ()
+
+    @property
+    def rows_used(self) -> int:
+        return int(self.rows.kept.sum())
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        stages = (self.rectification, self.concentration, self.selection)
+        return self.input_notes + tuple(note for stage in stages if stage for note in stage.notes)
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    result: Result  # as far as the input had gone
+    before: Autocorrelation
+    after: Autocorrelation | None  # on a rectified artifact
+    autocorrelated: bool  # by the robust statistic of the data as it now stands
+    verdict: str

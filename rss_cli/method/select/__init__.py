@@ -1,0 +1,1 @@
+"""Stage 3: votes, confirmation and the final model."""

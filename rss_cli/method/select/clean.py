@@ -1,0 +1,123 @@
+"""The rows that selection works on: filtered, weighted, and free of outliers and levels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rss_cli.arrays import Floats, Ints
+from rss_cli.method.concentrate import outliers
+from rss_cli.method.design import Design
+from rss_cli.method.patterns import basis
+from rss_cli.method.results import Result
+from rss_cli.prepare.dataset import Dataset
+from rss_cli.stats.linear import gram
+from rss_cli.stats.linear.levels import remove_levels
+from rss_cli.stats.robust.bounded import response_shift
+from rss_cli.stats.rows import chunks
+from rss_cli.stats.series.ar import Whitener, whitener
+
+
+@dataclass(frozen=True)
+class Clean:
+    """The kept rows in standard units, with levels and adjustments projected out."""
+
+    with_level: Floats  # the filtered intercept column, every term, the response
+    absorbed: int  # the degrees of freedom that levels and adjustments took
+
+    @property
+    def z(self) -> Floats:
+        """Every term, then the response."""
+        return self.with_level[:, 1:]
+
+    @property
+    def dof(self) -> int:
+        return len(self.with_level) - self.absorbed
+
+
+class Cleaner:
+    """Applies what the first two stages found to any set of terms."""
+
+    def __init__(self, design: Design, result: Result) -> None:
+        self.design, self.result = design, result
+        self.kept = np.flatnonzero(result.rows.kept)
+        self.group = design.dataset.group[self.kept]
+        self.whitener = _whitener(result)
+        adjustments = result.rectification.adjustments if result.rectification else ()
+        self.basis = basis.columns(adjustments, design.dataset.tick, design.dataset.clock)
+        self.mix = basis.mixing(design, self.basis)
+        self.first = 1 + self.mix.shape[1]  # the column at which terms start
+        self.absorbed = int(np.count_nonzero(np.bincount(self.group))) + self.first - 1
+
+    def matrix(self, terms: Ints) -> tuple[Floats, Floats]:
+        """The kept rows of `Design.matrix`, filtered, weighted and less the levels; and those."""
+        z = self.design.matrix(terms, self.basis @ self.mix)
+        self.whitener.overwrite(z)
+        volatility = self.result.rows.volatility
+        for part in chunks(len(self.kept), z.shape[1]):
+            rows = self.kept[part]
+            z[part] = z[rows] if volatility is None else z[rows] / volatility[rows, None]
+        z = z[: len(self.kept)]
+        return z, remove_levels(z[:, 1:], z[:, 0], self.group)
+
+    def bound_influence(self, z: Floats, columns: Ints) -> Floats:
+        """Under the default method, turn the response of `matrix` into pseudo-observations.
+
+        They are centred on the fit of these columns. Returns the change in the response's levels.
+        """
+        unchanged = np.zeros(self.group[-1] + 1)
+        if self.result.settings.method != "robust" or self.design.flat_response:
+            return unchanged
+        x = z[:, 1:-1] if len(columns) == z.shape[1] - 2 else z[:, columns]
+        inverse = np.linalg.inv(gram.steadied(x.T @ x))
+
+        def residualise(values: Floats) -> Floats:
+            values = values - x @ (inverse @ (values @ x))
+            remove_levels(values[:, None], z[:, 0], self.group)
+            return values
+
+        shift = response_shift(residualise(z[:, -1].copy()), residualise)
+        if shift is None:
+            return unchanged
+        z[:, -1] += shift
+        return remove_levels(z[:, -1:], z[:, 0], self.group)[:, 0]
+
+    def clean(self) -> Clean:
+        z, levels = self.matrix(self.design.terms)
+        first, rectification = self.first, self.result.rectification
+        if rectification:
+            working = first + np.array(rectification.working_terms, dtype=np.int64)
+            self.bound_influence(z, np.append(np.arange(1, first), working))
+        body = z[:, first:]
+        if first > 1 or self.design.groups > 1:
+            sizes = np.bincount(self.group, z[:, 0] ** 2)
+            before = np.einsum("ij,ij->j", body, body) + sizes @ np.square(levels[:, first - 1 :])
+            fixed = z[:, 1:first]
+            slopes = np.linalg.solve(gram.steadied(fixed.T @ fixed), fixed.T @ body)
+            for rows in chunks(*body.shape):
+                body[rows] -= fixed[rows] @ slopes
+            # What is left of a column that they explain is rounding error, not information.
+            body[:, np.einsum("ij,ij->j", body, body) <= gram.DEPENDENT * before] = 0
+        z[:, first - 1] = z[:, 0]
+        return Clean(z[:, first - 1 :], self.absorbed)
+
+
+def clean(dataset: Dataset, result: Result) -> Clean:
+    """The cleaned data in original units."""
+    design = Design(dataset)
+    cleaned = Cleaner(design, result).clean()
+    cleaned.z[:] *= np.append(design.spread, design.y_spread)
+    return cleaned
+
+
+def filtered(dataset: Dataset, result: Result) -> Floats:
+    """Every row's terms and then its response, in original units, after the AR filter alone."""
+    z = np.column_stack([dataset.x, dataset.y])
+    _whitener(result).overwrite(z)
+    return z
+
+
+def _whitener(result: Result) -> Whitener:
+    rows = result.rows
+    return whitener(result.ar, rows.tick, rows.group, outliers.predecessors(rows.verdict))

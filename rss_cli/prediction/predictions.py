@@ -1,0 +1,158 @@
+"""A saved model applied to new rows. docs/predict.md has the formulas."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from rss_cli.arrays import Bools, Floats
+from rss_cli.artifacts import artifact
+from rss_cli.errors import DataError, UsageError
+from rss_cli.method.results import Result
+from rss_cli.prediction.fitted import adjustments, finished, means, own_units, regressors
+from rss_cli.prediction.intervals import NewRows, forecasts, margins
+from rss_cli.prepare.new_rows import Encoded, encode
+from rss_cli.read import arrow
+from rss_cli.read.names import fold, listing
+from rss_cli.read.reader import read
+from rss_cli.read.source import Source
+
+NUMBERS = ("observed", "prediction", "low", "high", "forecast", "forecast_low", "forecast_high")
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """One entry per input row, in input order and the response's own units; NaN where none."""
+
+    input: str
+    target: str
+    level: float
+    keys: pa.Table  # the input's time and group columns
+    observed: Floats
+    prediction: Floats  # from the predictors alone
+    low: Floats
+    high: Floats
+    forecast: Floats  # also from the errors of earlier rows
+    forecast_low: Floats
+    forecast_high: Floats
+    reason: pa.Array  # text: why a row has no prediction
+    notes: tuple[str, ...] = ()
+
+    def table(self) -> pa.Table:
+        """The columns as `rss predict` writes them. A key that would clash gains underscores."""
+        own = {name: arrow.array(getattr(self, name)) for name in NUMBERS} | {"reason": self.reason}
+        columns = {"row": arrow.array(np.arange(1, len(self.prediction) + 1))}
+        for name, key in zip(self.keys.column_names, self.keys.columns, strict=True):
+            while name in own or name in columns:
+                name += "_"
+            columns[name] = key
+        return pa.Table.from_arrays([*columns.values(), *own.values()], [*columns, *own])
+
+
+def predict(
+    result: Result, data: Any, level: float = 0.95, reading: Mapping[str, Any] | None = None
+) -> Predictions:
+    """Predict the rows of a path, "-", DataFrame or Arrow table, with intervals at `level`.
+
+    The data is read as the training file was, but for the settings in `reading`.
+    """
+    if not 0 < level < 1:
+        raise UsageError("--level must lie between 0 and 1, such as 0.95.")
+    finished(result)
+    layout, source = result.layout, read(data, replace(result.settings, **(reading or {})))
+    if saved := artifact.restore(source):
+        source = replace(saved.source, name=source.name)
+    new = _encoded(result, source)
+    with np.errstate(over="ignore", invalid="ignore"):
+        values = own_units(layout.response, _numbers(result, new, level))[:, new.position]
+    values[~np.isfinite(values)] = np.nan
+    keys = {fold(name) for name in (*layout.time.columns, *layout.group_columns)}
+    predictions = Predictions(
+        input=source.name,
+        target=result.target,
+        level=level,
+        keys=source.table.select(
+            [name for name in source.table.column_names if fold(name) in keys]
+        ),
+        **dict(zip(NUMBERS, values, strict=True)),
+        reason=_reasons(new, np.isnan(values[1])),
+    )
+    return replace(predictions, notes=(*source.notes, *_notes(result, predictions)))
+
+
+def _encoded(result: Result, source: Source) -> Encoded:
+    """The model of one --by job takes only the rows with that job's values."""
+    table, time = source.table, result.layout.time
+    ours = np.ones(len(table), dtype=bool)
+    for column, value in (result.by or {}).items():
+        if column in table.column_names:
+            index, labels = arrow.codes(table[column].cast(pa.string()))
+            ours &= np.array([*(fold(label) == fold(value) for label in labels), False])[index]
+    if not ours.any():
+        raise DataError(f"The new data has no rows{' of this --by job' if len(table) else ''}.")
+    part = source if ours.all() else replace(source, table=table.filter(arrow.array(ours)))
+    new = encode(part, result.layout, result.settings, result.selected)
+    if time.kind == "calendar" and new.clock is None and adjustments(result):
+        raise DataError(
+            f"The model has a trend or cycle, so the new data needs {listing(time.columns)}."
+        )
+    if time.kind == "file" and source.digest == result.digest:
+        new = replace(new, tick=new.tick - time.ticks)
+    position, reasons = np.full(len(ours), -1), np.full(len(ours), "of another --by job", object)
+    position[ours], reasons[ours] = new.position, new.reasons
+    return replace(new, position=position, reasons=tuple(reasons))
+
+
+def _numbers(result: Result, new: Encoded, level: float) -> Floats:
+    """A row for each of NUMBERS, on the fitted scale. A last column of NaN serves position -1."""
+    values = np.full((len(NUMBERS), len(new.y) + 1), np.nan)
+    values[0, :-1] = new.y
+    columns = regressors(result, new.x, new.tick, new.clock)
+    mean = means(result, columns, new.group)
+    rows = np.flatnonzero(np.isfinite(mean))
+    if not len(rows):
+        return values
+    mean, sides = mean[rows], np.array([[0], [-1], [1]])
+    usable = NewRows(columns[rows], new.y[rows] - mean, new.tick[rows], new.group[rows])
+    values[1:4, rows] = mean + sides * margins(result, usable, level)
+    if result.layout.time.kind != "none":
+        expected_error, margin = forecasts(result, usable, level)
+        values[4:, rows] = mean + expected_error + sides * margin
+    return values
+
+
+def _reasons(new: Encoded, empty: Bools) -> pa.Array:
+    labels: dict[str, int] = {}
+    index = np.full(len(empty), -1)
+    index[empty] = [
+        labels.setdefault(new.reasons[row] or "too large to compute", len(labels))
+        for row in np.flatnonzero(empty).tolist()
+    ]
+    return arrow.text(index, list(labels))
+
+
+def _notes(result: Result, found: Predictions) -> Iterator[str]:
+    index, labels = arrow.codes(found.reason)
+    if labels:
+        counts = np.bincount(index[index >= 0])
+        common = [f"{labels[i]} ({counts[i]:,})" for i in np.argsort(-counts, kind="stable")[:3]]
+        yield (
+            f"No prediction for {counts.sum():,} of {len(index):,} rows: "
+            f"{'; '.join(common)}{'; others' if len(labels) > 3 else ''}."
+        )
+    if result.layout.response.log_offset is not None:
+        yield f"{result.target} was fitted on a log scale: a prediction is a median, not a mean."
+    if absent := [
+        c for c in result.layout.time.columns if fold(c) not in map(fold, found.keys.column_names)
+    ]:
+        yield f"Without {listing(absent)}, the rows are taken to follow the training rows directly."
+    if result.settings.resample:
+        yield f"The model is of periods of {result.settings.resample}: each row shows its period's."
+    checked = np.isfinite(found.observed + found.prediction)
+    if checked.sum() >= 100:
+        inside = ((found.low <= found.observed) & (found.observed <= found.high))[checked].mean()
+        yield f"{inside:.1%} of the {checked.sum():,} known responses lie between low and high."

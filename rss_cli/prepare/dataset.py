@@ -1,0 +1,101 @@
+"""A table made ready for regression: what each column became, and the arrays."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from rss_cli.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Variable:
+    """The response or one candidate. A candidate's terms are selected together."""
+
+    name: str  # the source column's name; "NO2[t-1]" for a lag
+    source: str
+    kind: Literal["numeric", "factor", "circular"]
+    terms: tuple[str, ...]  # a plain numeric column's one term is its name
+    forced: bool = False
+    levels: tuple[str, ...] = ()  # of a factor; the first, the most common, has no term
+    log_offset: float | None = None  # the term is log(value + log_offset)
+    lag: int = 0
+
+
+@dataclass(frozen=True)
+class Scale:
+    """How stamps become ticks. Lengths are in `unit`; a plain unit is that of the stamps."""
+
+    unit: Literal["plain", "month", "workday"] = "plain"
+    origin: float = 0.0  # where tick 0 lies
+    step: float = 1.0  # the usual distance between neighbours
+    pace: float = 1.0  # the mean length of a tick: `step`, when regular
+    regular: bool = True
+    workdays: str = "1111111"  # from Monday
+
+
+@dataclass(frozen=True)
+class Periods:
+    """The periods of --resample. Lengths are in months or else microseconds."""
+
+    length: int
+    in_months: bool
+    origin: float  # the start of some period
+    rows: Scale  # of the rows before averaging
+    sums: tuple[str, ...]  # the columns that are added up, not averaged
+    most_expected: float | None = None  # caps the rows expected in a period, when irregular
+
+
+@dataclass(frozen=True)
+class TimeAxis:
+    """How rows were put in order. A tick is one step of the series."""
+
+    kind: Literal["calendar", "number", "file", "none"]
+    columns: tuple[str, ...]
+    description: str  # for people: "date, daily, 12 gaps"
+    step_seconds: float | None = None  # the mean length of a tick, on a calendar
+    parts: tuple[str, ...] = ()  # what each column holds: "date", "hour", "number", ...
+    hour_ending: bool = False  # days run to 24:00, so midnight belongs to the day before
+    scale: Scale = Scale()  # of numbers: a tick lies near origin + pace * tick
+    periods: Periods | None = None
+    ticks: int = 0  # one more than the last tick
+
+
+@dataclass(frozen=True)
+class Layout:
+    """All that is needed to encode another file the same way. Stored in artifacts."""
+
+    response: Variable
+    target_source: Literal["option", "artifact", "name", "last numeric column"]
+    variables: tuple[Variable, ...]  # in file order
+    time: TimeAxis
+    group_columns: tuple[str, ...] = ()
+    group_labels: tuple[str, ...] = ()  # by group number; empty without --group
+
+
+@dataclass(frozen=True)
+class Readings:
+    """Rows that are not analysed, but whose values can still act on later rows."""
+
+    x: Floats  # (rows, terms), NaN where unknown
+    tick: Ints
+    group: Ints
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The n complete rows (periods, after resampling), sorted by group and then time."""
+
+    layout: Layout
+    x: Floats  # (n, terms), C order, original units
+    y: Floats  # (n,)
+    owner: Ints  # (terms,) the index of each term's variable, ascending
+    tick: Ints  # (n,) strictly increasing within a group; a gap keeps its length
+    group: Ints  # (n,) 0, 1, ... with none skipped; all 0 without --group
+    clock: Ints | None  # (n,) local time in microseconds since 1970, on a calendar
+    position: Ints  # (source rows,) the row of x that each went into, or -1
+    omission: Ints  # (source rows,) where position is -1, an index into omissions
+    omissions: tuple[str, ...]  # why rows were left out: "missing NO2", "outside the period"
+    notes: tuple[str, ...] = ()
+    incomplete: Readings | None = None  # the rows that lack a value, in the same series
+    weights: Floats | None = None  # (n,) known precisions

@@ -1,0 +1,168 @@
+"""Columns as NumPy arrays, in a working table that remembers where each source row went."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from rss_cli.arrays import Bools, Floats, Ints
+from rss_cli.errors import DataError
+from rss_cli.read import arrow
+from rss_cli.read.cells.dates import DAY, HOUR
+from rss_cli.read.names import fold, listing
+
+Kind = Literal["numeric", "factor", "circular"]
+
+_POINTS = "n nne ne ene e ese se sse s ssw sw wsw w wnw nw nnw".split()  # noqa: SIM905
+_NO_DIRECTION = {"c", "calm", "cv", "var", "variable", "vrb"}
+
+
+class Column(NamedTuple):
+    """NaN is missing. A factor holds indices into its sorted labels; a direction is complex."""
+
+    kind: Kind
+    values: arrow.Values
+    labels: Sequence[str] = ()
+
+    def holding(self, values: arrow.Values) -> Column:
+        return Column(self.kind, values, self.labels)
+
+
+@dataclass
+class Frame:
+    columns: dict[str, Column]
+    group: Ints  # -1 where unknown
+    stamp: Floats  # microseconds on a calendar, else the time column's number or the row's
+    position: Ints  # for each source row, the row that it is now part of, or -1
+    omission: Ints  # where position is -1, an index into omissions
+    omissions: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.group)
+
+    def take(self, rows: Ints) -> None:
+        """Keep only these rows, in this order."""
+        destination = np.full(len(self), -1)
+        destination[rows] = np.arange(len(rows))
+        self.redirect(destination)
+        self.group, self.stamp = self.group[rows], self.stamp[rows]
+        for name, column in self.columns.items():
+            self.columns[name] = column.holding(column.values[rows])
+
+    def drop(self, reasons: dict[str, Bools]) -> None:
+        """Leave out the flagged rows, each for the first reason that applies."""
+        left = np.ones(len(self), bool)
+        for reason, flagged in reasons.items():
+            if (now := flagged & left).any():
+                self.omission[np.append(now, False)[self.position]] = len(self.omissions)
+                self.omissions.append(reason)
+                left &= ~now
+        if not left.all():
+            self.take(np.flatnonzero(left))
+
+    def redirect(self, destination: Ints) -> None:
+        """Record that row i has become row `destination[i]`."""
+        self.position = np.append(destination, -1)[self.position]
+
+
+def run_starts(*keys: arrow.Values) -> Bools:
+    """True where a row differs from the one before in any key."""
+    starts = np.ones(len(keys[0]), bool)
+    starts[1:] = np.logical_or.reduce([key[1:] != key[:-1] for key in keys])
+    return starts
+
+
+def load_column(name: str, cells: arrow.Column, kind: Kind | None = None) -> Column:
+    """A source column as the given kind. By default, text and booleans are factors."""
+    if cells.type == _FLOAT and kind is None:
+        return Column("numeric", arrow.floats(cells))
+    if pa.types.is_string(cells.type):
+        column = _text_factor(*arrow.codes(cells))
+    elif pa.types.is_boolean(cells.type):
+        column = Column("factor", arrow.floats(cells), ("false", "true"))
+    else:
+        unit = DAY if pa.types.is_timestamp(cells.type) else HOUR
+        numbers = arrow.floats(cells)
+        column = Column("numeric", numbers / unit if is_temporal(cells.type) else numbers)
+    if kind in (None, column.kind):
+        return column
+    if kind == "circular":
+        return _directions(name, column)
+    if kind == "factor":
+        return _number_factor(column.values)
+    raise DataError(f"'{name}' holds text, such as {listing(column.labels[:3])}, not numbers.")
+
+
+def is_temporal(kind: pa.DataType) -> bool:
+    return kind.id in _TEMPORAL
+
+
+def load_groups(table: pa.Table, names: Sequence[str]) -> tuple[Ints, list[str]]:
+    """Each row's series, numbered in the order of the labels; -1 where a label is missing."""
+    group: Floats = np.zeros(len(table))
+    labels: list[tuple[str, ...]] = [()]
+    for name in names:
+        column = load_column(name, table[name], "factor")
+        count = len(column.labels)
+        pairs, group = _ranks(group * count + column.values)
+        labels = [(*labels[int(p // count)], column.labels[int(p % count)]) for p in pairs]
+    joined = [" / ".join(label) for label in labels] if names else []
+    return np.nan_to_num(group, nan=-1).astype(np.int64), joined
+
+
+_FLOAT = pa.float64()
+_TEMPORAL = {pa.timestamp("us").id, pa.duration("us").id}
+
+
+def _ranks(numbers: Floats) -> tuple[list[float], Floats]:
+    """The distinct numbers in order, and each row's index among them."""
+    present = ~np.isnan(numbers)
+    distinct = np.unique(numbers[present])
+    return distinct.tolist(), np.where(present, np.searchsorted(distinct, numbers), np.nan)
+
+
+def _number_factor(numbers: Floats) -> Column:
+    distinct, index = _ranks(numbers)
+    return Column("factor", index, [repr(value + 0.0).removesuffix(".0") for value in distinct])
+
+
+def _text_factor(index: Ints, spellings: list[str]) -> Column:
+    """Spellings that differ only in case or outer spaces are one level, under the most common."""
+    counts = np.bincount(index + 1, minlength=len(spellings) + 1)[1:].tolist()
+    label_of: dict[str, str] = {}
+    for _, spelling in sorted(zip((-count for count in counts), spellings, strict=True)):
+        label_of.setdefault(fold(spelling), spelling.strip())
+    rank = {level: i for i, level in enumerate(sorted(label_of))}
+    ranks = np.array([rank[fold(spelling)] for spelling in spellings] + [np.nan])
+    return Column("factor", ranks[index], [label_of[level] for level in rank])
+
+
+def _directions(name: str, column: Column) -> Column:
+    """Unit vectors cos + i sin, rounded so that due south has a sine of exactly 0."""
+    if column.kind == "numeric":
+        return Column("circular", np.round(np.exp(1j * np.radians(column.values % 360)), 15))
+    vectors = dict.fromkeys(_NO_DIRECTION, 0j)
+    vectors |= zip(_POINTS, np.round(np.exp(2j * np.pi * np.arange(16) / 16), 15), strict=True)
+    points = [_compass_point(label) for label in column.labels]
+    if unknown := [
+        a for a, point in zip(column.labels, points, strict=True) if point not in vectors
+    ]:
+        raise DataError(
+            f"--circular takes degrees or compass points, but '{name}' holds {listing(unknown)}. "
+            "Use --na for words that mean missing."
+        )
+    by_level = np.array([vectors[point] for point in points] + [np.nan])
+    return Column("circular", by_level[np.nan_to_num(column.values, nan=-1).astype(np.int64)])
+
+
+def _compass_point(label: str) -> str:
+    """'North-East' as 'ne'."""
+    label = fold(label).replace("-", "").replace(" ", "")
+    for word in ("north", "east", "south", "west"):
+        label = label.replace(word, word[0])
+    return label

@@ -1,0 +1,1 @@
+"""The time axis: finding it, ordering rows, counting steps and resampling."""

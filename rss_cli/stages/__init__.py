@@ -1,1 +1,0 @@
-"""Rectify, concentrate, select: data and settings in, a frozen result out."""

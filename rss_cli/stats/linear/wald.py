@@ -1,0 +1,79 @@
+"""Tests that a variable's coefficients are all zero."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy import special
+
+from rss_cli.arrays import Bools, Floats, Ints
+from rss_cli.stats.linear import gram
+from rss_cli.stats.linear.least_squares import LeastSquares, least_squares
+from rss_cli.stats.rows import chunks
+
+EXACT_FIT = 1e-12  # of the response's sum of squares: a smaller residual is rounding error
+
+
+def sandwich(x: Floats, fit: LeastSquares, dof: int) -> Floats:
+    """The HC3 covariance of the coefficients on the orthonormal columns x @ fit.root."""
+    meat = np.zeros((fit.rank, fit.rank))
+    for rows in chunks(*x.shape):
+        basis = x[rows] @ fit.root
+        leverage = np.minimum(np.einsum("ij,ij->i", basis, basis), 0.9)
+        basis *= (fit.residuals[rows] / (1 - leverage))[:, None]
+        meat += basis.T @ basis
+    return meat * (len(x) - fit.rank) / dof
+
+
+def cautious_p_values(x: Floats, y: Floats, owner: Ints, dof: int) -> dict[int, float]:
+    """For each owner of columns, the larger of its classical and its HC3 p-value.
+
+    HC3 guards against errors whose spread follows a predictor, and the classical test against
+    HC3's own noise on rare levels. `dof` is the rows less the parameters projected out before.
+    A variable that adds nothing to the columns before it gets 1.
+    """
+    fit = least_squares(x, y)
+    dof = max(dof - fit.rank, 1)
+    variance = max(float(fit.residuals @ fit.residuals), EXACT_FIT * float(y @ y), 1e-300) / dof
+    classical = variance * fit.root @ fit.root.T
+    covariances = np.array([classical, fit.root @ sandwich(x, fit, dof) @ fit.root.T])
+    p_values = {}
+    for variable in dict.fromkeys(owner.tolist()):
+        own = np.flatnonzero((owner == variable) & ~fit.aliased)
+        slopes = fit.coefficients[own]
+        blocks = covariances[:, own[:, None], own]
+        wald = gram.solve(blocks + 1e-6 * blocks[0], slopes[None]) @ slopes
+        p_values[variable] = (
+            float(special.fdtrc(len(own), dof, wald.min() / len(own))) if len(own) else 1.0
+        )
+    return p_values
+
+
+def subset_p_values(grams: Floats, dof: Floats, owner: Ints, chosen: Bools) -> Floats:
+    """Partial F tests in a stack of models, from Gram matrices with the response last.
+
+    `chosen`, shape (m, variables), gives each model. Variables outside it get 1.
+    """
+    inside = chosen[:, owner]
+    used = np.flatnonzero(inside.any(axis=0))
+    inside, owner = inside[:, used], owner[used]
+    products = grams[:, used[:, None], used] * inside[:, :, None] * inside[:, None, :]
+    moments = grams[:, used, -1] * inside
+    inverse = np.linalg.inv(gram.steadied(products))
+    slopes = (inverse @ moments[:, :, None])[:, :, 0]
+    dof = dof - inside.sum(axis=1)
+    total = grams[:, -1, -1]
+    rss = np.maximum(total - (slopes * moments).sum(axis=1), 100 * EXACT_FIT * total + 1e-300)
+    p_values = np.ones(chosen.shape)
+    for variable in dict.fromkeys(owner.tolist()):
+        fits, own = (
+            np.flatnonzero(chosen[:, variable] & (dof > 0)),
+            np.flatnonzero(owner == variable),
+        )
+        part = slopes[fits[:, None], own]
+        gain = (gram.solve(inverse[fits[:, None, None], own[:, None], own], part) * part).sum(
+            axis=1
+        )
+        p_values[fits, variable] = special.fdtrc(
+            len(own), dof[fits], np.maximum(gain, 0) / len(own) * dof[fits] / rss[fits]
+        )
+    return p_values

@@ -1,0 +1,1 @@
+"""Estimators that outliers cannot move far."""

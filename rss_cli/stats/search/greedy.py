@@ -1,0 +1,178 @@
+"""Greedy subset searches on a batch of Gram matrices. `subsets.best_subsets` gives the inputs."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from rss_cli.arrays import Bools, Floats, Ints
+from rss_cli.stats.linear.gram import DEPENDENT, eliminate
+from rss_cli.stats.search.problems import Problems, Subsets
+
+# A move must lower the criterion by more than rounding error can.
+_PROGRESS = 1e-6
+
+
+def stepwise_subsets(
+    grams: Floats,
+    rows: Ints | Floats,
+    owner: Ints,
+    forced: Bools,
+    penalty: Floats,
+    *,
+    max_size: int | None = None,
+    top: int = 1,
+) -> Subsets:
+    """From the empty model, add, drop or exchange a variable while that lowers the criterion."""
+    problems = Problems(grams, rows, owner, forced, penalty, max_size, top)
+    descend(problems)
+    return problems.result(np.zeros(len(grams), dtype=bool))
+
+
+def oga_subsets(
+    grams: Floats,
+    rows: Ints | Floats,
+    owner: Ints,
+    forced: Bools,
+    penalty: Floats,
+    *,
+    max_size: int | None = None,
+    top: int = 1,
+) -> Subsets:
+    """Ing and Lai (2011): orthogonal greedy path, cut at the least criterion, then trimmed.
+
+    Unlike theirs, the path starts with the empty model.
+    """
+    problems = Problems(grams, rows, owner, forced, penalty, max_size, top)
+    fits, everyone = _Fits(problems), np.arange(len(grams))
+    best, least = fits.models.copy(), fits.value(everyone)
+    steps = oga_steps(int(problems.rows.max()), len(problems.widths))
+    for _ in range(min(steps, problems.max_size)):
+        score = (
+            np.add.reduceat(fits.swept[:, :-1, -1] ** 2, problems.starts, axis=1) / problems.widths
+        )
+        fits.toggle(everyone, first_largest(np.where(fits.models, 0, score + 1e-300)))
+        value = fits.value(everyone)
+        better = value < least - _PROGRESS
+        best[better], least[better] = fits.models[better], value[better]
+    which, variable = np.nonzero(best)
+    without = best[which]
+    without[np.arange(len(which)), variable] = False
+    trimmed = best.copy()
+    trimmed[which, variable] = problems.evaluate(which, without) > least[which]
+    problems.offer(everyone, trimmed)
+    problems.offer_neighbours()
+    return problems.result(np.zeros(len(grams), dtype=bool))
+
+
+def oga_steps(rows: int, candidates: int) -> int:
+    """Ing and Lai's length of the greedy path, 5 sqrt(n / log p), kept to half the rows."""
+    steps = int(5 * math.sqrt(rows / math.log(max(candidates, 2))))
+    return min(max(min(steps, rows // 2), 1), candidates)
+
+
+def first_largest(scores: Floats) -> Ints:
+    """Where each row of non-negative scores peaks. Rounding error does not break a tie."""
+    return np.argmax(scores >= (1 - 1e-10) * scores.max(axis=-1, keepdims=True), axis=-1)
+
+
+def descend(problems: Problems) -> None:
+    """Offer each problem the model at which stepwise search stops."""
+    fits, which = _Fits(problems), np.arange(len(problems.grams))
+    reached = np.full(len(which), np.inf)
+    while len(which) and len(problems.widths):
+        # Judged by the refitted value, so that rounding error cannot make a cycle.
+        value = fits.value(which)
+        moved = value < reached[which]
+        which, value = which[moved], value[moved]
+        reached[which] = value
+        toggled = fits.toggled(which)
+        variable = np.argmax(toggled <= toggled.min(axis=1)[:, None] + _PROGRESS, axis=1)
+        better = toggled.min(axis=1) < value - _PROGRESS
+        fits.toggle(which[better], variable[better])
+        if not better.all():
+            stuck = which[~better]
+            exchanged, leaving, entering = fits.exchange(stuck)
+            helps = exchanged < value[~better] - _PROGRESS
+            fits.toggle(stuck[helps], leaving[helps])
+            fits.toggle(stuck[helps], entering[helps])
+            which = np.append(which[better], stuck[helps])
+    problems.offer(np.arange(len(problems.grams)), fits.models)
+    problems.offer_neighbours()
+
+
+class _Fits:
+    """One model per problem, held as its Gram matrix swept on the model's columns.
+
+    The swept block is minus the inverse Gram matrix, the last column holds the coefficients,
+    and the corner is the RSS. The other columns hold what the model leaves of them.
+    """
+
+    def __init__(self, problems: Problems) -> None:
+        self.problems = problems
+        self.swept = problems.grams.copy()
+        self.models = np.zeros((len(self.swept), len(problems.widths)), dtype=bool)
+
+    def value(self, which: Ints) -> Floats:
+        columns = self.models[which] @ self.problems.widths
+        return self.problems.criterion(which, self.swept[which, -1, -1], columns)
+
+    def toggled(self, which: Ints) -> Floats:
+        """The criterion after adding or dropping each variable."""
+        problems, models = self.problems, self.models[which]
+        sign, first = 1 - 2 * models, problems.starts
+        # The RSS changes by g' G^-1 g: G is the variable's block, g its part of the last column.
+        pivot = sign * self.swept[which[:, None], first, first]
+        change = self.swept[which[:, None], first, -1] ** 2 / np.where(
+            pivot > DEPENDENT, pivot, np.inf
+        )
+        for variable in np.flatnonzero(problems.widths > 1):
+            index = np.append(first[variable] + np.arange(problems.widths[variable]), -1)
+            block = sign[:, variable, None, None] * self.swept[np.ix_(which, index, index)]
+            block[:, -1, -1] = 0
+            eliminate(block, len(index) - 1)
+            change[:, variable] = -block[:, -1, -1]
+        rss = self.swept[which, -1, -1:] - sign * change
+        columns = (models @ problems.widths)[:, None] + sign * problems.widths
+        allowed = models | (models.sum(axis=1) < problems.max_size)[:, None]
+        return np.where(allowed, problems.criterion(which[:, None], rss, columns), np.inf)
+
+    def exchange(self, which: Ints) -> tuple[Floats, Ints, Ints]:
+        """The best exchange of one-column variables: its criterion, who leaves and who enters."""
+        problems, models = self.problems, self.models[which]
+        first, batch = problems.starts, np.arange(len(which))
+        pivot, cross = (
+            self.swept[which[:, None], first, first],
+            self.swept[which[:, None], first, -1],
+        )
+        single = problems.widths == 1
+        members = models & single & (pivot < -DEPENDENT)
+        inside = np.argsort(~members, axis=1, kind="stable")[:, : members.sum(axis=1).max() + 1]
+        at = batch[:, None], inside
+        link = self.swept[which[:, None, None], first[inside][:, :, None], first]
+        inverse, slope = np.where(members[at], -pivot[at], 1)[:, :, None], cross[at][:, :, None]
+        left = pivot[:, None] + link**2 / inverse
+        allowed = members[at][:, :, None] & (single & ~models)[:, None] & (left > DEPENDENT)
+        gain = (cross[:, None] + link * slope / inverse) ** 2 / np.where(allowed, left, np.inf)
+        change = np.where(allowed, slope**2 / inverse - gain, np.inf).reshape(len(which), -1)
+        leaving, entering = np.divmod(change.argmin(axis=1), len(first))
+        rss = self.swept[which, -1, -1] + change.min(axis=1)
+        value = problems.criterion(which, rss, models @ problems.widths)
+        return value, inside[batch, leaving], entering
+
+    def toggle(self, which: Ints, variable: Ints) -> None:
+        """Add or drop one variable in each of the problems `which`."""
+        self.models[which, variable] ^= True
+        widths = self.problems.widths[variable]
+        for offset in range(widths.max(initial=0)):
+            who, whose = which[widths > offset], variable[widths > offset]
+            column, batch = self.problems.starts[whose] + offset, np.arange(len(who))
+            row = self.swept[who, column]
+            pivot = row[batch, column]
+            # An aliased column is not swept in, and so is not swept out.
+            live = np.where(self.models[who, whose], pivot, -pivot) > DEPENDENT
+            who, column, row, pivot = who[live], column[live], row[live], pivot[live]
+            self.swept[who] -= np.einsum("mi,mj->mij", row, row / pivot[:, None])
+            self.swept[who, column] = self.swept[who, :, column] = row / np.abs(pivot)[:, None]
+            self.swept[who, column, column] = -1 / pivot

@@ -1,0 +1,1 @@
+"""Estimators for series in time."""

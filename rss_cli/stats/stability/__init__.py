@@ -1,0 +1,1 @@
+"""Half samples, and what their votes say about false selections."""
