@@ -188,7 +188,7 @@ def _open(data: Data, target: str | None, options: Mapping[str, Any]) -> Input:
     for name, value in given.items():
         if isinstance(defaults.get(name), tuple):
             given[name] = _words(value)
-        elif name in ("target", "start", "end", "sheet"):  # perhaps a numbered column, or a date
+        elif name in ("target", "weights", "start", "end", "sheet"):  # a number or a date
             given[name] = str(value)
     if isinstance(data, Fit):
         analysis = data._analysis

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import TypedDict
 
-from rss_cli.settings import Criterion, Method, Missing, Search
+from rss_cli.settings import Criterion, Family, Method, Missing, Search
 
 Columns = str | Sequence[str]
 
@@ -26,6 +26,11 @@ class PrepareOptions(TypedDict, total=False):
     circular: Columns
     log: Columns
     lags: Columns
+    diff: Columns
+    growth: Columns
+    pivot: Columns
+    horizon: int
+    weights: str
     time: Columns
     group: Columns
     start: str | date
@@ -39,6 +44,9 @@ class PrepareOptions(TypedDict, total=False):
 class FilterOptions(PrepareOptions, total=False):
     ar_order: int
     adjust: str | Sequence[str]
+    shapes: str | Sequence[str]
+    max_lag: int
+    family: Family
     seed: int
 
 

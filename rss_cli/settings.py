@@ -14,14 +14,24 @@ Method = Literal["robust", "paper", "multisplit", "single"]
 Criterion = Literal["auto", "aic", "aicc", "bic", "ebic", "hdaic", "hdbic", "hdhq"]
 Search = Literal["auto", "exhaustive", "stepwise", "oga"]
 Missing = Literal["drop", "median"]
+Family = Literal["auto", "normal", "log", "binary"]
 Names = tuple[str, ...]
 
 STEPS: tuple[Step, ...] = get_args(Step)
 STAGES: tuple[Stage, ...] = get_args(Stage)
 ADJUSTMENTS = ("trend", "season", "weekday", "hour")
-_CHOICES = {"method": Method, "criterion": Criterion, "search": Search, "missing": Missing}
+SHAPES = ("lags", "curves", "interactions")
+_CHOICES = {
+    "family": Family,
+    "method": Method,
+    "criterion": Criterion,
+    "search": Search,
+    "missing": Missing,
+}
 _COUNTS = {
     "skip_rows": (0, None),
+    "horizon": (0, limits.MAX_LAG),
+    "max_lag": (0, limits.MAX_SEARCHED_LAG),
     "ar_order": (0, limits.MAX_AR_ORDER),
     "splits": (1, limits.MAX_SPLITS),
     "max_size": (0, None),
@@ -55,6 +65,11 @@ class Settings:
     circular: Names = _option("prepare", ())
     log: Names = _option("prepare", ())
     lags: Names = _option("prepare", ())
+    diff: Names = _option("prepare", ())
+    growth: Names = _option("prepare", ())
+    pivot: Names = _option("prepare", ())
+    horizon: int = _option("prepare", 0)
+    weights: str | None = _option("prepare", None)
     time: Names = _option("prepare", ())
     group: Names = _option("prepare", ())
     start: str | None = _option("prepare", None)
@@ -67,6 +82,9 @@ class Settings:
     method: Method = _option("rectify", "robust")
     ar_order: int | None = _option("rectify", None)
     adjust: Names = _option("rectify", ())
+    shapes: Names = _option("rectify", ())
+    max_lag: int | None = _option("rectify", None)
+    family: Family = _option("rectify", "auto")
 
     criterion: Criterion = _option("select", "auto")
     search: Search = _option("select", "auto")
@@ -96,14 +114,20 @@ class Settings:
             raise UsageError("--expected-false must be a number above 0.")
         if self.threshold is not None and self.expected_false is not None:
             raise UsageError("Give --threshold or --expected-false, not both.")
-        words = self.adjust_words
-        if not (words <= set(ADJUSTMENTS) or words in ({"none"}, {"auto"})):
-            raise UsageError(f"--adjust takes auto, none, or any of {','.join(ADJUSTMENTS)}.")
+        for name, known in (("adjust", ADJUSTMENTS), ("shapes", SHAPES)):
+            words = _words(getattr(self, name))
+            if not (words <= set(known) or words in ({"none"}, {"auto"})):
+                raise UsageError(f"{flag(name)} takes auto, none, or any of {','.join(known)}.")
 
     @property
     def adjust_words(self) -> set[str]:
-        words = {word.strip().lower() for value in self.adjust for word in value.split(",")}
-        return words or {"auto"}
+        return _words(self.adjust)
+
+    @property
+    def shape_words(self) -> set[str]:
+        """Which of `SHAPES` an effect may take."""
+        words = _words(self.shapes)
+        return set(SHAPES) if words == {"auto"} else words - {"none"}
 
     def changes(self, other: Settings) -> dict[str, Step]:
         """The options that differ from `other`, each with its step."""
@@ -112,6 +136,10 @@ class Settings:
             for option in fields(self)
             if getattr(self, option.name) != getattr(other, option.name)
         }
+
+
+def _words(values: Names) -> set[str]:
+    return {word.strip().lower() for value in values for word in value.split(",")} or {"auto"}
 
 
 def flag(name: str) -> str:

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 
-from rss_cli.settings import STEPS, Criterion, Method, Missing, Search, Settings, Step, flag
+from rss_cli.settings import STEPS, Criterion, Family, Method, Missing, Search, Settings, Step, flag
 
 Given = dict[str, Any]  # the settings that the user typed, by field name
 
@@ -65,6 +65,10 @@ _SETTINGS: dict[str, dict[str, tuple[Any, str | None, str]]] = {
         "circular": (_Names, "COLS", "Angles in degrees, such as wind direction."),
         "log": (_Names, "COLS", "Take logarithms of these."),
         "lags": (_Names, "COL:1,2", "Add a column's earlier values as candidates."),
+        "diff": (_Names, "COLS", "Use the changes in these."),
+        "growth": (_Names, "COLS", "Use 100 times the change in the logarithm of these."),
+        "pivot": (_Names, "NAME,VALUE", "Long format: make a column of each level of NAME."),
+        "weights": (str | None, "COL", "Known precision weights of the rows."),
         "missing": (Missing, "RULE", "Incomplete rows"),
     },
     "Time": {
@@ -76,6 +80,7 @@ _SETTINGS: dict[str, dict[str, tuple[Any, str | None, str]]] = {
         "group": (_Names, "COLS", "Tells apart series that share one model."),
         "start": (str | None, "DATE", "The first date to use."),
         "end": (str | None, "DATE", "The last date to use."),
+        "horizon": (int, "N", "Use only values at least N steps old."),
         "resample": (str | None, "PERIOD", "Average over periods, such as 1D."),
         "coverage": (float, "SHARE", "The share of a period's readings that it needs."),
         "sum": (_Names, "COLS", "Add these up when resampling, such as rain."),
@@ -88,6 +93,13 @@ _SETTINGS: dict[str, dict[str, tuple[Any, str | None, str]]] = {
             "WORDS",
             "Put in every model: any of trend,season,weekday,hour; none; or auto, the default.",
         ),
+        "shapes": (
+            _Names,
+            "WORDS",
+            "Shapes of effects: any of lags,curves,interactions; none; or auto, the default.",
+        ),
+        "max_lag": (int | None, "N", "How many steps back to look. Default: from the time step."),
+        "family": (Family, "NAME", "How effects combine"),
         "criterion": (Criterion, "NAME", "Ranks the subsets"),
         "search": (Search, "NAME", "Finds the best subset"),
         "splits": (int, "N", "Random halvings of the rows."),
