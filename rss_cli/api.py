@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field, fields, replace
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Unpack
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal, ParamSpec, Protocol, TypeAlias, TypeVar, cast
 
 from threadpoolctl import threadpool_limits
 
@@ -14,17 +14,10 @@ from rss_cli import files
 from rss_cli.artifacts import artifact
 from rss_cli.artifacts.opening import open_input, resume
 from rss_cli.errors import UsageError
-from rss_cli.keywords import (
-    CompareOptions,
-    FilterOptions,
-    PrepareOptions,
-    RectifyOptions,
-    SelectOptions,
-)
 from rss_cli.method import pipeline
 from rss_cli.method.job import Analysis, Input
 from rss_cli.method.results import Diagnosis, Result
-from rss_cli.settings import Criterion, Settings, Stage
+from rss_cli.settings import PrepareOptions, RectifyOptions, Settings, Stage, StepwiseOptions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,14 +25,27 @@ if TYPE_CHECKING:
 
     from rss_cli.method.stepwise import Stepwise
     from rss_cli.prediction.predictions import Predictions
-    from rss_cli.stats.search.moves import Rule
-    from rss_cli.stats.search.stepwise import Direction
     from rss_cli.studies.compare import Comparison
     from rss_cli.studies.simulate import Simulation
 
 File: TypeAlias = str | os.PathLike[str]
 Table: TypeAlias = "File | pd.DataFrame | pa.Table"
 Data: TypeAlias = "Table | Fit"
+Keywords = ParamSpec("Keywords")
+Found = TypeVar("Found", covariant=True)
+
+
+class _Function(Protocol[Keywords, Found]):
+    def __call__(
+        self, data: Data, target: str | None = None, *_: Keywords.args, **options: Keywords.kwargs
+    ) -> Found: ...
+
+
+def _takes(
+    options: Callable[Keywords, Any],
+) -> Callable[[Callable[..., Found]], _Function[Keywords, Found]]:
+    """Tell type checkers that a function's keywords are the fields of `options`."""
+    return lambda function: cast(Any, function)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -59,56 +65,39 @@ class Fit(Result):
         return report(self)
 
 
-def diagnose_dw(
-    data: Data, target: str | None = None, **options: Unpack[PrepareOptions]
-) -> Diagnosis:
+@_takes(PrepareOptions)
+def diagnose_dw(data: Data, target: str | None = None, **options: Any) -> Diagnosis:
     """Test the errors for autocorrelation; on rectified data, before and after."""
     with _one_thread():
         return pipeline.diagnose(_open(data, target, options))
 
 
-def rectify(data: Data, target: str | None = None, **options: Unpack[RectifyOptions]) -> Fit:
+@_takes(RectifyOptions)
+def rectify(data: Data, target: str | None = None, **options: Any) -> Fit:
     """Estimate the errors' autocorrelation robustly and filter it out."""
     return _run("rectify", _open(data, target, options))
 
 
-def concentrate(data: Data, target: str | None = None, **options: Unpack[RectifyOptions]) -> Fit:
+@_takes(RectifyOptions)
+def concentrate(data: Data, target: str | None = None, **options: Any) -> Fit:
     """Set aside outlying rows, rectifying first if that has not been done."""
     return _run("concentrate", _open(data, target, options))
 
 
-def select(data: Data, target: str | None = None, **options: Unpack[SelectOptions]) -> Fit:
+@_takes(Settings)
+def select(data: Data, target: str | None = None, **options: Any) -> Fit:
     """Find the columns that drive the response, running whichever stages `data` has not had."""
     return _run("select", _open(data, target, options))
 
 
-def stepwise(
-    data: Data,
-    target: str | None = None,
-    *,
-    direction: Direction = "forward",
-    rule: Rule | None = None,
-    criterion: Criterion | None = None,
-    alpha: float | None = None,
-    alpha_remove: float | None = None,
-    max_size: int | None = None,
-    robust: bool = False,
-    **options: Unpack[FilterOptions],
-) -> Stepwise:
+@_takes(StepwiseOptions)
+def stepwise(data: Data, target: str | None = None, **options: Any) -> Stepwise:
     """Add or remove one variable at a time. Options left as None suit the shape of the data."""
     from rss_cli.method.stepwise import stepwise
 
+    given, stepping = StepwiseOptions.split(options)
     with _one_thread():
-        return stepwise(
-            _open(data, target, options),
-            direction=direction,
-            rule=rule,
-            criterion=criterion,
-            alpha=alpha,
-            alpha_remove=alpha_remove,
-            max_size=max_size,
-            robust=robust,
-        )
+        return stepwise(_open(data, target, given), stepping)
 
 
 def load(path: File) -> Result:
@@ -142,7 +131,7 @@ def compare(
     split: Literal["blocks", "random"] = "blocks",
     jobs: int | None = None,
     scheduler: str | None = None,
-    **options: Unpack[CompareOptions],
+    **options: Any,
 ) -> Comparison:
     """Rank seven methods by their error on rows of `data` that they did not see."""
     from rss_cli.studies.compare import compare
@@ -164,9 +153,8 @@ def simulate(
     from rss_cli.studies.simulate import simulate
 
     with _one_thread():
-        return simulate(
-            scenarios=_words(scenarios), runs=runs, seed=seed, jobs=jobs, scheduler=scheduler
-        )
+        names = [scenarios] if isinstance(scenarios, str) else scenarios
+        return simulate(scenarios=names, runs=runs, seed=seed, jobs=jobs, scheduler=scheduler)
 
 
 def _one_thread() -> AbstractContextManager[Any]:
@@ -181,26 +169,15 @@ def _run(stage: Stage, opened: Input) -> Fit:
 
 
 def _open(data: Data, target: str | None, options: Mapping[str, Any]) -> Input:
-    defaults = {option.name: option.default for option in fields(Settings)}
     given = {
         name: value for name, value in {**options, "target": target}.items() if value is not None
     }
-    for name, value in given.items():
-        if isinstance(defaults.get(name), tuple):
-            given[name] = _words(value)
-        elif name in ("target", "weights", "start", "end", "sheet"):  # a number or a date
-            given[name] = str(value)
     if isinstance(data, Fit):
         analysis = data._analysis
         return replace(resume(analysis.source, analysis.result, given), path=data._path)
     if isinstance(data, Result):
         raise UsageError("A loaded result has no data to go on from. Pass the artifact's path.")
     return open_input(_table(data), given)
-
-
-def _words(value: Any) -> tuple[str, ...]:
-    several = isinstance(value, Iterable) and not isinstance(value, str)
-    return tuple(map(str, value if several else [value]))
 
 
 def _table(data: Table) -> Any:

@@ -18,9 +18,7 @@ from rss_cli.method.job import Input
 from rss_cli.method.results import Result
 from rss_cli.read.reader import read
 from rss_cli.read.source import Source
-from rss_cli.settings import Settings, flag
-
-_RIVALS = ("threshold", "expected_false")  # giving one cancels an artifact's other
+from rss_cli.settings import Settings, flag, overlaid
 
 
 def open_input(data: Any, given: Mapping[str, Any]) -> Input:
@@ -47,9 +45,7 @@ def _open(data: Any, given: Mapping[str, Any]) -> Input:
 def resume(source: Source, result: Result, given: Mapping[str, Any]) -> Input:
     """Go on from an earlier result, with its options where `given` is silent."""
     saved = result.settings
-    if any(given.get(name) is not None for name in _RIVALS):
-        given = {**dict.fromkeys(_RIVALS), **given}
-    settings = replace(saved, **given)
+    settings = Settings(**overlaid(vars(saved), given))
     notes = []
     for name, step in settings.changes(saved).items():
         if step == "read":

@@ -11,9 +11,10 @@ from rss_cli.commands.options import (
     takes_settings,
 )
 from rss_cli.commands.streams import Streams
+from rss_cli.settings import Settings
 
 
-@takes_settings("select", without=("method", "criterion", "top"))
+@takes_settings(Settings, without=("method", "criterion", "top"))
 def compare(
     data: Data,
     given: Given,

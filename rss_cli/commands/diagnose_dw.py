@@ -14,11 +14,12 @@ from rss_cli.commands.options import (
     takes_settings,
 )
 from rss_cli.commands.streams import Streams
+from rss_cli.settings import PrepareOptions
 
 AUTOCORRELATED = 3
 
 
-@takes_settings("prepare")
+@takes_settings(PrepareOptions)
 def diagnose_dw(
     data: Data,
     given: Given,

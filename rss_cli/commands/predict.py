@@ -5,9 +5,10 @@ import typer
 from rss_cli.commands.options import OUTPUT, Given, Quiet, option, takes_settings
 from rss_cli.commands.streams import Streams
 from rss_cli.errors import UsageError
+from rss_cli.settings import ReadOptions
 
 
-@takes_settings("read")
+@takes_settings(ReadOptions)
 def predict(
     result: Annotated[
         str, typer.Argument(metavar="RESULT", help="An artifact from `rss select -o`, or -.")

@@ -12,9 +12,10 @@ from rss_cli.commands.options import (
     takes_settings,
 )
 from rss_cli.commands.streams import Streams
+from rss_cli.settings import RectifyOptions
 
 
-@takes_settings("rectify", plus=("seed",))
+@takes_settings(RectifyOptions)
 def rectify(
     data: Data,
     given: Given,

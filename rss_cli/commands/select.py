@@ -9,7 +9,6 @@ import typer
 
 from rss_cli.commands import analysis
 from rss_cli.commands.options import (
-    COLUMNS,
     OUTPUT,
     Artifact,
     Format,
@@ -22,6 +21,7 @@ from rss_cli.commands.options import (
 )
 from rss_cli.commands.streams import Streams
 from rss_cli.errors import DataError, UsageError
+from rss_cli.settings import COLUMNS, Settings
 from rss_cli.views import records
 from rss_cli.views.text import by_label, count
 
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from rss_cli.batch.jobs import Outcome
 
 
-@takes_settings("select")
+@takes_settings(Settings)
 def select(
     data: Annotated[
         list[str],

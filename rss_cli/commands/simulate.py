@@ -34,7 +34,7 @@ def simulate(
     from rss_cli.studies import scenarios
     from rss_cli.studies.simulate import simulate
     from rss_cli.views import studies, tables
-    from rss_cli.views.text import listing
+    from rss_cli.wording import in_words
 
     with Streams(quiet, format) as streams:
         if write is not None:
@@ -44,7 +44,7 @@ def simulate(
             with files.atomic(write) as file:
                 writer = tables.parquet if write.lower().endswith(".parquet") else tables.csv
                 writer(scenarios.draw(name, seed).table(), file)
-            streams.notes([f"Simulated data ({name}): y depends on {listing(scenarios.TRUTH)}."])
+            streams.notes([f"Simulated data ({name}): y depends on {in_words(scenarios.TRUTH)}."])
             return
         found = simulate(
             scenarios=scenario or (),

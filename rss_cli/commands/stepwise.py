@@ -1,51 +1,14 @@
 """rss stepwise"""
 
-from typing import Annotated, Literal
-
-from rss_cli.commands.options import Data, Format, Given, Quiet, option, takes_settings
+from rss_cli.commands.options import Data, Format, Given, Quiet, takes_settings
 from rss_cli.commands.streams import Streams
-from rss_cli.settings import Criterion
-
-_STEPS = "Steps"
+from rss_cli.settings import StepwiseOptions
 
 
-@takes_settings("rectify", without=("method",), plus=("seed",))
+@takes_settings(StepwiseOptions, without=("method",))
 def stepwise(
     data: Data,
     given: Given,
-    direction: Annotated[
-        Literal["forward", "backward", "both"], option("WAY", "forward, backward or both.", _STEPS)
-    ] = "forward",
-    rule: Annotated[
-        Literal["f", "oga", "stagewise"] | None,
-        option(
-            "NAME",
-            "What enters next. f, the default: the largest partial F. oga: the largest "
-            "correlation with the residual, then a refit. stagewise: the same without the refit.",
-            _STEPS,
-        ),
-    ] = None,
-    alpha: Annotated[
-        float | None, option("LEVEL", "Add when the p-value is below this; default 0.05.", _STEPS)
-    ] = None,
-    alpha_remove: Annotated[
-        float | None, option("LEVEL", "Remove when it is above this; default --alpha.", _STEPS)
-    ] = None,
-    criterion: Annotated[
-        Criterion | None,
-        option(
-            "NAME",
-            "Decide by aic, aicc, bic, ebic, hdaic, hdbic or hdhq, not by tests. Default: "
-            "hdbic when the columns are too many for the rows.",
-            _STEPS,
-        ),
-    ] = None,
-    max_size: Annotated[
-        int | None, option("N", "The most variables in a model, beside forced ones.", _STEPS)
-    ] = None,
-    robust: Annotated[
-        bool, option(None, "Rectify and concentrate the data first.", _STEPS, "--robust")
-    ] = False,
     format: Format = "table",
     quiet: Quiet = False,
 ) -> None:
@@ -65,17 +28,8 @@ def stepwise(
     from rss_cli.views import stepwise as view
 
     with Streams(quiet, format, data) as streams:
-        found = stage.stepwise(
-            open_input(data, given),
-            direction=direction,
-            rule=rule,
-            criterion=criterion,
-            alpha=alpha,
-            alpha_remove=alpha_remove,
-            max_size=max_size,
-            robust=robust,
-            progress=streams.progress,
-        )
+        given, stepping = StepwiseOptions.split(given)
+        found = stage.stepwise(open_input(data, given), stepping, streams.progress)
         streams.guess(found.result.layout)
         streams.notes(found.notes)
         if format == "table":

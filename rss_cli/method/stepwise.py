@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
 
 from rss_cli.arrays import Floats, Ints
-from rss_cli.errors import DataError, UsageError
+from rss_cli.errors import DataError
 from rss_cli.method.job import Input
 from rss_cli.method.pipeline import CLEANING, analyse
 from rss_cli.method.results import Result
@@ -16,11 +16,11 @@ from rss_cli.method.select.clean import clean
 from rss_cli.prepare.dataset import Dataset
 from rss_cli.progress import SILENT, Progress
 from rss_cli.read.names import listing
-from rss_cli.settings import Settings, flag
+from rss_cli.settings import Settings, Stepping
 from rss_cli.stats.linear.least_squares import least_squares
 from rss_cli.stats.search.criteria import HIGH_DIMENSIONAL
-from rss_cli.stats.search.moves import Move, Regression, Rule
-from rss_cli.stats.search.stepwise import Direction, Path, Plan, Stop
+from rss_cli.stats.search.moves import Move, Regression
+from rss_cli.stats.search.stepwise import Path, Plan, Stop
 
 # Up to this many terms, tests are the default however few the rows, if the full model fits.
 _FEW_TERMS = 20
@@ -55,22 +55,11 @@ class Stepwise:
         return self.result.notes
 
 
-def stepwise(
-    given: Input,
-    *,
-    direction: Direction | None = None,
-    rule: Rule | None = None,
-    criterion: str | None = None,
-    alpha: float | None = None,
-    alpha_remove: float | None = None,
-    max_size: int | None = None,
-    robust: bool = False,
-    progress: Progress = SILENT,
-) -> Stepwise:
-    """Options left as None take the default that suits the shape of the data."""
-    direction, criterion = direction or "forward", None if criterion == "auto" else criterion
-    _check(direction, rule, criterion, alpha, alpha_remove, max_size)
-    dataset, result, notes = _analyse(given, robust, progress)
+def stepwise(given: Input, stepping: Stepping, progress: Progress = SILENT) -> Stepwise:
+    direction, rule, max_size = stepping.direction, stepping.rule, stepping.max_size
+    alpha, alpha_remove = stepping.alpha, stepping.alpha_remove
+    criterion = None if stepping.criterion == "auto" else stepping.criterion
+    dataset, result, notes = _analyse(given, stepping.robust, progress)
     variables = dataset.layout.variables
     forced = np.array([variable.forced for variable in variables], dtype=bool)
     cleaned = clean(dataset, result)
@@ -123,35 +112,6 @@ def stepwise(
         intercept=_intercept(dataset, result, slopes),
         r_squared=1 - regression.rss,
     )
-
-
-def _check(
-    direction: Direction,
-    rule: Rule | None,
-    criterion: str | None,
-    alpha: float | None,
-    alpha_remove: float | None,
-    max_size: int | None,
-) -> None:
-    Settings(criterion=criterion or "auto", max_size=max_size)  # type: ignore[arg-type]
-    for name, value, choices in (("direction", direction, Direction), ("rule", rule, Rule)):
-        if value is not None and value not in get_args(choices):
-            raise UsageError(f"{flag(name)} is one of {', '.join(get_args(choices))}.")
-    for name, level in (("alpha", alpha), ("alpha_remove", alpha_remove)):
-        if level is not None and not 0 < level < 1:
-            raise UsageError(f"{flag(name)} must lie between 0 and 1.")
-        if level is not None and criterion:
-            raise UsageError(f"Give {flag(name)} or --criterion, not both: one of them decides.")
-    if direction == "forward" and alpha_remove:
-        raise UsageError("--alpha-remove needs --direction backward or both.")
-    if direction == "both" and alpha and alpha_remove and alpha_remove < alpha:
-        raise UsageError(
-            "--alpha-remove must be at least --alpha, or a variable enters and leaves for ever."
-        )
-    if rule == "stagewise" and direction != "forward":
-        raise UsageError("--rule stagewise never refits a variable, so it only goes forward.")
-    if rule == "oga" and direction == "backward":
-        raise UsageError("--rule oga chooses what to add: use --direction forward or both.")
 
 
 def _analyse(given: Input, robust: bool, progress: Progress) -> tuple[Dataset, Result, list[str]]:

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 from rss_cli.errors import DataError
+from rss_cli.wording import in_words
 
 _SHOWN = 8
 
@@ -63,7 +64,7 @@ def listing(names: Sequence[str], conjunction: str = "and") -> str:
     shown = [f"'{name}'" for name in names[:_SHOWN]]
     if len(names) > _SHOWN:
         shown.append(f"{len(names) - _SHOWN:,} more")
-    return f" {conjunction} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return in_words(shown, conjunction)
 
 
 def _nearest(word: str, columns: Sequence[str]) -> list[str]:

@@ -6,7 +6,8 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from rss_cli.views import records
-from rss_cli.views.text import count, listing, number, p_value
+from rss_cli.views.text import count, number, p_value
+from rss_cli.wording import in_words
 
 if TYPE_CHECKING:
     from rss_cli.method.stepwise import Stepwise
@@ -64,7 +65,7 @@ def blocks(found: Stepwise) -> list[Block]:
     estimates = [("(intercept)", found.intercept), *found.coefficients.items()]
     outcome = [
         ("Stopped", _stop(found)),
-        ("Selected", listing(found.selected) or "nothing"),
+        ("Selected", in_words(found.selected) or "nothing"),
         ("R-squared", number(found.r_squared)),
     ]
     return [

@@ -10,7 +10,8 @@ from rss_cli.studies.scenarios import SCENARIOS, TEST_ROWS, TRAINING_ROWS
 from rss_cli.studies.simulate import Simulation
 from rss_cli.views import records, terminal
 from rss_cli.views.terminal import FAINT, GOOD, Block, text
-from rss_cli.views.text import by_label, count, listing, number
+from rss_cli.views.text import by_label, count, number
+from rss_cli.wording import in_words
 
 if TYPE_CHECKING:
     from rss_cli.studies.compare import Comparison
@@ -69,7 +70,7 @@ def simulation_blocks(found: Simulation) -> Iterator[Block]:
     yield terminal.facts(
         [
             ("Simulated", f"{count(found.runs, 'data set')} a scenario, each of {sizes}"),
-            ("Truth", f"{listing(found.truth)}; its own RMSE is {found.true_model_rmse:.3f}"),
+            ("Truth", f"{in_words(found.truth)}; its own RMSE is {found.true_model_rmse:.3f}"),
         ]
     )
     for scenario, methods in found.tables.items():

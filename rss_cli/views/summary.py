@@ -18,7 +18,8 @@ from rss_cli.method.results import (
 from rss_cli.views import terminal
 from rss_cli.views.results import outlier_shares, set_aside
 from rss_cli.views.terminal import BAR, FAINT, GOOD, WARN, WIDTH, Bar, Block, text
-from rss_cli.views.text import count, listing, number, p_value, percent
+from rss_cli.views.text import count, number, p_value, percent
+from rss_cli.wording import in_words
 
 _ALL_SHOWN = 25  # with more candidates than this, only the leading ones are listed
 _OTHERS_SHOWN = 10
@@ -50,7 +51,7 @@ def time_facts(result: Result) -> Iterator[Fact]:
     layout = result.layout
     yield "Time", layout.time.description
     if layout.group_columns:
-        yield "Series", f"{len(layout.group_labels):,}, by {listing(layout.group_columns)}"
+        yield "Series", f"{len(layout.group_labels):,}, by {in_words(layout.group_columns)}"
 
 
 def setting(result: Result) -> Iterator[Fact]:
@@ -62,7 +63,7 @@ def setting(result: Result) -> Iterator[Fact]:
             yield "", f"robust Durbin-Watson {before:.2f} before, {after:.2f} after"
         times = Counter(adjustment.name for adjustment in rectified.adjustments)
         names = [count(n, name) if n > 1 else name for name, n in times.items()]
-        yield "Adjusted", f"for {listing(names)}" if names else "for no trend or cycle"
+        yield "Adjusted", f"for {in_words(names)}" if names else "for no trend or cycle"
     method = result.settings.method
     if selection := result.selection:
         fits = "all rows" if selection.fits == 1 else count(selection.fits, "half sample")
@@ -93,7 +94,7 @@ def _cutoffs(concentrated: Concentration) -> str:
         "a residual of {} scales": concentrated.residual_cutoff,
         "an RFCH distance of {}": concentrated.distance_cutoff,
     }
-    return listing([words.format(number(at, 3)) for words, at in cutoffs.items() if at])
+    return in_words([words.format(number(at, 3)) for words, at in cutoffs.items() if at])
 
 
 def _answer(selection: Selection) -> Iterator[Fact]:
@@ -121,7 +122,7 @@ def near_misses(selection: Selection) -> list[Candidate]:
 
 
 def leading(selection: Selection) -> list[Candidate]:
-    """The candidates worth listing: the selected ones first, then by frequency."""
+    """The candidates worth in_words: the selected ones first, then by frequency."""
     ranked = _ranked(selection)
     if len(ranked) <= _ALL_SHOWN:
         return ranked

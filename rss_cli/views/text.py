@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 # Control characters, line separators, marks that reorder text, and undecodable bytes.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -38,11 +38,6 @@ def percent(share: float) -> str:
 def count(how_many: int, noun: str) -> str:
     """As in "1 row" and "3,287 rows"."""
     return f"{how_many:,} {noun}{'' if how_many == 1 else 's'}"
-
-
-def listing(words: Sequence[str]) -> str:
-    """As in "a, b and c"."""
-    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
 
 
 def by_label(by: Mapping[str, str] | None) -> str:

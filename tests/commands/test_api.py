@@ -1,14 +1,11 @@
 import datetime
 import json
 import re
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
 
 import rss_cli
-from rss_cli.keywords import SelectOptions
-from rss_cli.settings import Settings
 
 
 def test_select_gives_the_numbers_of_the_command(process, frame, data):
@@ -57,10 +54,6 @@ def test_the_studies(frame):
     assert set(rss_cli.stepwise(frame, robust=True).selected) >= {"a", "c"}
     assert rss_cli.compare(frame, runs=2, splits=4).runs == 2
     assert rss_cli.simulate("clean", runs=1).runs == 1
-
-
-def test_every_setting_is_a_typed_keyword():
-    assert {"target", *SelectOptions.__annotations__} == {field.name for field in fields(Settings)}
 
 
 def test_the_examples_in_the_manual_run(tmp_path, monkeypatch):

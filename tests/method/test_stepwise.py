@@ -10,6 +10,7 @@ from textbook import HALD, LONGLEY, LONGLEY_INTERCEPT, LONGLEY_SLOPES
 from rss_cli.artifacts.opening import open_input
 from rss_cli.errors import DataError, UsageError
 from rss_cli.method.stepwise import stepwise
+from rss_cli.settings import Stepping
 
 
 def frame(z):
@@ -17,7 +18,7 @@ def frame(z):
 
 
 def run(table, given=None, **options):
-    return stepwise(open_input(table, given or {}), **options)
+    return stepwise(open_input(table, given or {}), Stepping(**options))
 
 
 def path(found):

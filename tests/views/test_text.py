@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from rss_cli.views import records, terminal
-from rss_cli.views.text import listing, number, p_value, plain
+from rss_cli.views.text import number, p_value, plain
+from rss_cli.wording import in_words
 
 
 class Terminal(io.StringIO):
@@ -32,7 +33,7 @@ def test_number(value, shown):
 
 def test_words():
     assert list(map(p_value, (None, 1e-9, 0.004, 0.5))) == ["-", "<0.0001", "0.0040", "0.500"]
-    assert [listing("abc"[:n]) for n in range(4)] == ["", "a", "a and b", "a, b and c"]
+    assert [in_words("abc"[:n]) for n in range(4)] == ["", "a", "a and b", "a, b and c"]
 
 
 def test_plain_spells_out_only_what_a_terminal_acts_on():

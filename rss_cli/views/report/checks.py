@@ -17,7 +17,8 @@ from rss_cli.stats.series.ar import timeline
 from rss_cli.stats.series.durbin_watson import autocorrelations
 from rss_cli.views import flagged, summary, tables
 from rss_cli.views.report.document import Block, Facts, Figure, Figures, Paragraph, Table
-from rss_cli.views.text import listing, number, p_value
+from rss_cli.views.text import number, p_value
+from rss_cli.wording import in_words
 
 WORST_SHOWN = 15
 LAGS = 24
@@ -66,8 +67,8 @@ def set_aside(result: Result, figures: bool) -> Iterator[Block]:
 
     table, layout = tables.readable(flagged.describe(result, worst)), result.layout
     columns: list[tuple[str, str, str, Callable[[Any], str]]] = [
-        ("time", "Date" if rows.clock is not None else listing(layout.time.columns), "d", _moment),
-        ("series", listing(layout.group_columns), "l", str),
+        ("time", "Date" if rows.clock is not None else in_words(layout.time.columns), "d", _moment),
+        ("series", in_words(layout.group_columns), "l", str),
         ("row", "Row", "r", str),
         ("reason", "Reason", "l", str),
         ("observed", "Observed", "r", number),

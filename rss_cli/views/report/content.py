@@ -22,7 +22,8 @@ from rss_cli.views.report.document import (
     Paragraph,
     Table,
 )
-from rss_cli.views.text import by_label, count, listing, number, p_value, percent
+from rss_cli.views.text import by_label, count, number, p_value, percent
+from rss_cli.wording import in_words
 
 NAMES_SHOWN = 12  # in a sentence
 _PATTERNS = {
@@ -67,7 +68,7 @@ def compose(result: Result, figures: bool) -> Document:
 def _names(candidates: Iterable[Candidate]) -> str:
     names = [each.name for each in candidates]
     more = len(names) - NAMES_SHOWN
-    return listing(names if more < 2 else [*names[:NAMES_SHOWN], f"{more:,} more"])
+    return in_words(names if more < 2 else [*names[:NAMES_SHOWN], f"{more:,} more"])
 
 
 def _finding(result: Result, selection: Selection) -> Iterator[str]:
@@ -133,7 +134,7 @@ def _treatment(result: Result) -> Iterator[str]:
         yield f"All {rows} were used: none is an outlier."
     patterns = [_PATTERNS.get(each.name, "other cycles") for each in adjustments(result)]
     if allowed := ["autocorrelation"] * bool(result.ar) + list(dict.fromkeys(patterns)):
-        yield f"The analysis allows for {listing(allowed)}."
+        yield f"The analysis allows for {in_words(allowed)}."
 
 
 def _frequencies(selection: Selection) -> Iterator[Block]:
