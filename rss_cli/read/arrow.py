@@ -1,7 +1,7 @@
 """Arrow columns to NumPy and back, through their buffers.
 
-pyarrow's own routes import pandas (`to_numpy`, `pa.array`) or `pyarrow.compute` (`cast`, `take`),
-which together take longer than analysing a small file. Results may be read-only views.
+pyarrow's own routes import pandas (`to_numpy`, `pa.array`: 0.2 s) or `pyarrow.compute` (`cast`,
+`take`: 0.05 s), too much for a small run of 0.4 s. Results may be read-only views.
 """
 
 from __future__ import annotations
@@ -22,30 +22,17 @@ def valid(column: Column) -> Bools:
     """True where the column is not null."""
     if column.null_count in (0, len(column)):
         return np.full(len(column), column.null_count == 0)
-    return _joined(
-        [
-            _bits(chunk, 0) if chunk.null_count else np.ones(len(chunk), bool)
-            for chunk in _chunks(column)
-        ]
-    )
+    return _bits(contiguous(column), 0)
 
 
 def values(column: Column) -> Values:
     """The stored numbers of a numeric, boolean or temporal column; arbitrary where it is null."""
-    kind, chunks = column.type, _chunks(column)
-    if pa.types.is_boolean(kind):
-        return _joined([_bits(chunk, 1) for chunk in chunks] or [np.empty(0, bool)])
-    letter = (
-        "f" if pa.types.is_floating(kind) else "u" if pa.types.is_unsigned_integer(kind) else "i"
-    )
-    dtype = np.dtype(f"{letter}{kind.bit_width // 8}")
-    return _joined(
-        [
-            np.frombuffer(chunk.buffers()[1], dtype, len(chunk), chunk.offset * dtype.itemsize)
-            for chunk in chunks
-        ]
-        or [np.empty(0, dtype)]
-    )
+    column, kind, types = contiguous(column), column.type, pa.types
+    if types.is_boolean(kind):
+        return _bits(column, 1)
+    letter = "f" if types.is_floating(kind) else "u" if types.is_unsigned_integer(kind) else "i"
+    data, size = column.buffers()[1] or b"", kind.bit_width // 8
+    return np.frombuffer(data, f"{letter}{size}", len(column), column.offset * size)
 
 
 def floats(column: Column) -> Floats:
@@ -98,21 +85,13 @@ def text(index: Ints, labels: Sequence[str]) -> pa.Array:
 
 def contiguous(column: Column) -> pa.Array:
     """The column in one piece."""
-    chunks = _chunks(column) or [pa.nulls(0, column.type)]
+    chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
+    chunks = [chunk for chunk in chunks if len(chunk)] or [pa.nulls(0, column.type)]
     return chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks)
 
 
-def _chunks(column: Column) -> list[pa.Array]:
-    chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
-    return [chunk for chunk in chunks if len(chunk)]
-
-
-def _joined(parts: list[Values]) -> Values:
-    return parts[0] if len(parts) == 1 else np.concatenate(parts)
-
-
 def _bits(chunk: pa.Array, buffer: int) -> Bools:
-    packed = np.frombuffer(chunk.buffers()[buffer], np.uint8)[chunk.offset // 8 :]
+    packed = np.frombuffer(chunk.buffers()[buffer] or b"", np.uint8)[chunk.offset // 8 :]
     first = chunk.offset % 8
     return np.unpackbits(packed, count=first + len(chunk), bitorder="little")[first:].view(bool)
 

@@ -19,7 +19,7 @@ from rss_cli.read.cells.date_columns import STAMP, by_format, parse_stamps
 from rss_cli.read.cells.dates import DAY, SECOND
 from rss_cli.read.cells.missing import Markers, find_codes
 from rss_cli.read.cells.numbers import OUT_OF_RANGE, decimal_mark, parse_numbers
-from rss_cli.read.cells.spellings import Cells, tally
+from rss_cli.read.cells.spellings import Cells
 from rss_cli.read.source import UNNAMED
 from rss_cli.settings import Settings
 
@@ -73,18 +73,18 @@ def interpret(raw: Raw, settings: Settings) -> tuple[pa.Table, list[str]]:
 
 
 class _Interpreter:
-    """Converts one column at a time, and keeps account for the notes."""
+    """Converts one column at a time, and collects what the notes will say."""
 
     def __init__(self, raw: Raw, settings: Settings) -> None:
         self.raw, self.settings = raw, settings
         self.markers = Markers.given(settings.na, raw.mark or ".")
         self.notes: list[str] = []
-        self.strays: list[str] = []
+        self.strays: list[str] = []  # a stray is a cell that is not of its column's type
         self.units: list[str] = []
-        self.guessed: list[str] = []
+        self.commas: list[str] = []  # columns whose commas could be decimal marks
         self.codes: dict[float, list[str]] = {}
-        self.suspects: list[str] = []
-        self.wordy: list[tuple[Bools, Cells]] = []  # the rows of strays, and their column
+        self.maybe_codes: list[str] = []
+        self.stray_words: list[tuple[Bools, Cells]] = []  # rows with a word, and the column
         self.explained: dict[str, int] = {}  # missing values that other notes account for
 
     def convert(self, name: str, column: arrow.Column, factor: bool) -> arrow.Column:
@@ -107,18 +107,18 @@ class _Interpreter:
             },
             "Other codes read as missing: {}.": [f"{code:.7g}" for code in list(self.codes)[5:]],
             "Unreadable, so taken as missing: {}.": self.strays,
-            "A lone negative is kept as a reading (--na makes it missing): {}.": self.suspects,
+            "A lone negative is kept as a reading (--na makes it missing): {}.": self.maybe_codes,
             "Numbers are read without their unit: {}.": self.units,
-            "Commas are read as grouping thousands (else give --decimal ,): {}.": self.guessed,
+            "Commas are read as grouping thousands (else give --decimal ,): {}.": self.commas,
         }
         return self.notes + [note.format(_few(items)) for note, items in lists.items() if items]
 
     def refuse_second_table(self, columns: dict[str, arrow.Column]) -> None:
         """A row with a different word in every column of values heads some other table."""
         valued = sum(c.type != pa.string() and c.null_count < len(c) for c in columns.values())
-        if self.raw.lines is not None and len(self.wordy) >= max(valued, 3):
-            for row in np.flatnonzero(np.all([strays for strays, _ in self.wordy], 0))[:1]:
-                if len({cells.cell(row) for _, cells in self.wordy}) == len(self.wordy):
+        if self.raw.lines is not None and len(self.stray_words) >= max(valued, 3):
+            for row in np.flatnonzero(np.all([strays for strays, _ in self.stray_words], 0))[:1]:
+                if len({cells.cell(row) for _, cells in self.stray_words}) == len(self.stray_words):
                     raise DataError(
                         f"Line {self.raw.lines[row]} looks like the header of another table. "
                         "Put each table in a file of its own."
@@ -171,11 +171,11 @@ class _Interpreter:
         if unit:
             self.units.append(f"{unit.strip().replace('9', '')} in '{name}'")
         if mark is None and any(",999" in shape for shape in cells.shapes):
-            self.guessed.append(f"'{name}'")
+            self.commas.append(f"'{name}'")
         return np.where(read, numbers, np.nan)
 
     def _numeric(self, name: str, column: arrow.Column) -> arrow.Column:
-        """Without infinities and codes, and as integers if that is what the numbers are."""
+        """The column with infinities and codes made missing, as integers if all are whole."""
         numbers = arrow.floats(column)
         low, high = _range(numbers)
         changed = False
@@ -185,14 +185,14 @@ class _Interpreter:
             numbers, changed = np.where(absent, np.nan, numbers), True
             low, high = _range(numbers)
         if self.settings.missing_codes:
-            codes, suspect = find_codes(numbers, low, high)
+            codes, doubtful = find_codes(numbers, low, high)
             for code in codes:
                 hits = numbers == code
                 self.codes.setdefault(code, []).append(f"{self._explain(name, hits):,} in '{name}'")
                 numbers, changed = np.where(hits, np.nan, numbers), True
                 low, high = _range(numbers)
-            if suspect is not None:
-                self.suspects.append(f"{suspect:g} in '{name}'")
+            if doubtful is not None:
+                self.maybe_codes.append(f"{doubtful:g} in '{name}'")
         if 20_000 < low < high < 60_000 and _holds_serial_dates(name, numbers):
             self.notes.append(f"'{name}' is read as spreadsheet dates, in days since 1900.")
             seconds = np.rint(np.nan_to_num(numbers - _SERIAL_1970) * (DAY // SECOND))
@@ -211,7 +211,7 @@ class _Interpreter:
             place = f"row {row + 1}" if lines is None else f"line {lines[row]}"
             more = f" (and {count - 1:,} more in that column)" if count > 1 else ""
             if isinstance(cells, Cells):
-                self.wordy.append((strays, cells))
+                self.stray_words.append((strays, cells))
             self.strays.append(f"'{value}' in '{name}' at {place}{more}")
 
     def _explain(self, name: str, rows: Bools) -> int:
@@ -228,7 +228,7 @@ def _range(numbers: Floats) -> tuple[float, float]:
 def _holds_serial_dates(name: str, days: Floats) -> bool:
     """Whether a column is called a date, or has a date-like name and moves in regular steps."""
     steps = np.diff(days[~np.isnan(days)]).round(4)
-    usual = tally(steps[(steps != 0) & (abs(steps) <= 366)])[1].max(initial=0)
+    usual = np.unique_counts(steps[(steps != 0) & (abs(steps) <= 366)]).counts.max(initial=0)
     regular = 3 * usual > np.count_nonzero(steps)
     return name.lower() == "date" or bool(regular and re.search(_DATE_NAME, name))
 

@@ -52,18 +52,12 @@ def read(data: str | os.PathLike[str] | pd.DataFrame | pa.Table, settings: Setti
 
 def _load(data: object, settings: Settings) -> tuple[Raw | pa.Table, str]:
     digest = hashlib.sha256()
-    if not isinstance(data, str | os.PathLike):
-        table = _in_memory(data)
+    if not isinstance(data, str | os.PathLike) or (data != "-" and Path(data).is_dir()):
+        table = _whole_table(data)
         with pa.ipc.new_stream(sink := pa.BufferOutputStream(), table.schema) as stream:
             stream.write_table(table)
         digest.update(sink.getvalue())
         return table, digest.hexdigest()
-    if data != "-" and Path(data).is_dir():
-        parts = []
-        for path, content in tables.parquet_parts(Path(data)):
-            digest.update(bytes(path) + content)
-            parts.append((path, tables.read_parquet(content)))
-        return tables.join_parts(parts), digest.hexdigest()
     if data == "-" and (sys.stdin is None or sys.stdin.isatty()):
         raise DataError("Nothing is piped in.")
     content = sys.stdin.buffer.read() if data == "-" else Path(data).read_bytes()
@@ -84,7 +78,9 @@ def _parse(content: bytes, settings: Settings) -> Raw | pa.Table:
     return read_delimited(content, settings)
 
 
-def _in_memory(data: object) -> pa.Table:
+def _whole_table(data: object) -> pa.Table:
+    if isinstance(data, str | os.PathLike):
+        return tables.read_folder(Path(data))
     if isinstance(data, pa.Table):
         return data
     import pandas as pd

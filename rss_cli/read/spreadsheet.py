@@ -1,18 +1,28 @@
-"""Workbooks. A sheet is written out as delimited text, so that both are laid out by one rule."""
+"""Workbooks. Their layout is found as in delimited text, but their cells keep their types."""
 
 from __future__ import annotations
 
 import io
-from dataclasses import replace
-from datetime import timedelta
+from collections.abc import Sequence
+from datetime import date, datetime, time, timedelta
+from typing import Any
 
+import numpy as np
+import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from rss_cli.errors import DataError
+from rss_cli.read import arrow
+from rss_cli.read.cells.date_columns import STAMP, TIME_OF_DAY
+from rss_cli.read.cells.numbers import common_mark
 from rss_cli.read.columns import Raw, check_size
 from rss_cli.read.names import listing, matches
-from rss_cli.read.text.delimited import read_delimited
+from rss_cli.read.text.delimited import find_top, skipped_note
+from rss_cli.read.text.lines import HEAD_LINES, TAIL_LINES, to_rows
+from rss_cli.read.text.ragged import Straightener
 from rss_cli.settings import Settings
+
+Row = list[Any]  # None where a cell is empty
 
 
 def read_spreadsheet(content: bytes, settings: Settings) -> Raw:
@@ -21,15 +31,11 @@ def read_spreadsheet(content: bytes, settings: Settings) -> Raw:
         names = _named(book.sheet_names, settings.sheet) if settings.sheet else _visible(book)
         sheet = _first_table([book.get_sheet_by_name(n, load_merged_cells=False) for n in names])
         check_size(sheet.total_height, sheet.total_width)
-        rows = sheet.to_python(skip_empty_area=False)
+        rows = sheet.to_python(skip_empty_area=False, empty_as_none=True)
     except CalamineError as error:
         raise DataError(f"It is a damaged or protected workbook ({error}).") from error
-    text = "\n".join("\t".join(map(_text, row)) for row in rows)
-    raw = read_delimited(text.encode(), replace(settings, sep="\t", encoding=None))
-    if settings.sheet or len(book.sheet_names) == 1:
-        return raw
     note = f"Read sheet '{sheet.name}' of {listing(book.sheet_names)}. --sheet picks another."
-    return replace(raw, notes=(note, *raw.notes))
+    return _table(rows, settings, [] if settings.sheet or len(book.sheet_names) == 1 else [note])
 
 
 def _named(names: list[str], word: str) -> list[str]:
@@ -52,12 +58,57 @@ def _first_table(sheets: list[CalamineSheet]) -> CalamineSheet:
     return next(s for s, size in zip(sheets, sizes, strict=True) if 5 * size >= max(sizes))
 
 
-def _text(cell: object) -> str:
+def _table(rows: list[Row], settings: Settings, notes: list[str]) -> Raw:
+    """The table among a sheet's rows. Only the ends, and rows of words, are looked at as text."""
+    head = [_line(row) for row in rows[: (settings.skip_rows or 0) + HEAD_LINES]]
+    profile, (names, header, first) = find_top(head, "\t", settings.skip_rows, notes)
+    kept = [i for i in range(first, len(rows)) if rows[i].count(None) < len(rows[i])]
+    tail = to_rows([_line(rows[i]) for i in kept[-TAIL_LINES:]], "\t")
+    if footers := tail[profile.end(tail) :]:
+        notes += skipped_note(footers, np.array(kept[-len(footers) :]) + 1, "below the table")
+        del kept[-len(footers) :]
+    straightener = Straightener(names, "\t", profile, head[header], head[:first])
+    worded = [i for i in kept if {str, type(None)}.issuperset(map(type, rows[i]))]
+    skipped = {i for i in worded if not straightener.straighten(_line(rows[i]), i + 1)[0]}
+    kept = [i for i in kept if i not in skipped]
+    straightener.check(len(kept))
+    columns = list(zip(*(rows[i] for i in kept), strict=True))[: len(names)]
+    texts = [[cell for cell in cells[:HEAD_LINES] if isinstance(cell, str)] for cells in columns]
+    mark = settings.decimal or common_mark(texts, "\t", notes)
+    table = pa.Table.from_arrays([_column(cells, mark) for cells in columns], names)
+    return Raw(table, (*notes, *straightener.notes()), np.array(kept) + 1, mark)
+
+
+def _column(cells: Sequence[Any], mark: str | None) -> pa.Array:
+    """The cells in the type that they share, or else as text."""
+    kinds = set(map(type, cells)) - {type(None)}
+    present = np.array([cell is not None for cell in cells])
+    if kinds <= {float, int}:
+        return arrow.array(np.array(cells, np.float64))
+    if kinds <= {date, datetime}:
+        return arrow.array(np.array(cells, "M8[us]").view(np.int64), present, STAMP)
+    if kinds <= {time, timedelta}:
+        spans = np.array([_since_midnight(cell) for cell in cells], "m8[us]")
+        return arrow.array(spans.view(np.int64), present, TIME_OF_DAY)
+    return arrow.text(np.where(present, np.arange(len(cells)), -1), [_text(c, mark) for c in cells])
+
+
+def _since_midnight(cell: time | timedelta | None) -> timedelta | None:
+    return datetime.combine(date.min, cell) - datetime.min if isinstance(cell, time) else cell
+
+
+def _line(row: Row) -> bytes:
+    cells = (" ".join(_text(cell).replace("\t", " ").splitlines()) for cell in row)
+    quoted = ('"' + cell.replace('"', '""') + '"' if '"' in cell else cell for cell in cells)
+    return "\t".join(quoted).encode() + b"\n"
+
+
+def _text(cell: object, mark: str | None = None) -> str:
     if isinstance(cell, float):
         text = repr(cell).removesuffix(".0")
-        return text + "0" if text[-4:-3] == "." and "e" not in text else text  # 1.250 could be 1250
+        text += "0" * (text[-4:-3] == "." and "e" not in text)  # 1.250 could be read as 1250
+        return text.replace(".", mark or ".")
     if isinstance(cell, timedelta):
         minutes, seconds = divmod(round(cell.total_seconds()), 60)
         return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-    text = " ".join(str(cell).replace("\t", " ").splitlines())
-    return '"' + text.replace('"', '""') + '"' if '"' in text else text
+    return "" if cell is None else str(cell)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Iterator
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
@@ -13,10 +14,11 @@ import numpy as np
 import pyarrow as pa
 
 from rss_cli import limits
+from rss_cli.arrays import Ints
 from rss_cli.errors import DataError
 from rss_cli.read import arrow
 from rss_cli.read.cells.date_columns import STAMP, TIME_OF_DAY, on_one_clock
-from rss_cli.read.cells.dates import DAY, SECOND, Stamps
+from rss_cli.read.cells.dates import Stamps
 from rss_cli.read.columns import Raw, check_size
 from rss_cli.read.names import listing
 from rss_cli.read.source import RESERVED
@@ -25,14 +27,23 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _PLAIN = {pa.float64(), pa.int64(), pa.bool_(), pa.string(), pa.null(), STAMP, TIME_OF_DAY}
-_MICROS = {"s": SECOND, "ms": 1000, "us": 1}
+_HIDDEN = r"(^|/)[._][^=/]*(/|$)"  # such as _temporary, but not _year=2020
+_VERSIONED = {
+    "a Delta Lake": "_delta_log",
+    "an Iceberg": "metadata/*.metadata.json",
+    "a Hudi": ".hoodie",
+}
 
 
 def read_parquet(content: bytes) -> pa.Table:
     from pyarrow import parquet
 
     try:
-        file = parquet.ParquetFile(pa.BufferReader(content), page_checksum_verification=True)
+        file = parquet.ParquetFile(
+            pa.BufferReader(content),
+            page_checksum_verification=True,
+            coerce_int96_timestamp_unit="us",  # in nanoseconds, stamps past 2262 wrap round
+        )
         share = 3 if is_artifact(file.schema_arrow) else 1  # it adds a column or two for each
         check_size(file.metadata.num_rows, file.metadata.num_columns // share)
         table = file.read()
@@ -49,35 +60,48 @@ def is_artifact(schema: pa.Schema) -> bool:
     return marked or any(name.startswith(RESERVED) for name in schema.names)
 
 
-def parquet_parts(folder: Path) -> Iterator[tuple[Path, bytes]]:
-    """The Parquet files under a folder, part-2 before part-10."""
+def read_folder(folder: Path) -> pa.Table:
+    """The Parquet files under a folder, with a column for each folder name such as year=2020."""
+    from pyarrow import dataset, fs
 
-    def natural(path: Path) -> list[str]:
-        return [
-            piece.zfill(20) if piece.isdigit() else piece for piece in re.split(r"(\d+)", str(path))
-        ]
-
-    for path in sorted(folder.rglob("*"), key=natural):
-        inner = path.relative_to(folder)
-        if path.is_file() and not any(part[0] in "._" and "=" not in part for part in inner.parts):
-            with path.open("rb") as file:
-                if file.read(4) == b"PAR1" or path.suffix == ".parquet":
-                    yield inner, path.read_bytes()
-
-
-def join_parts(parts: list[tuple[Path, pa.Table]]) -> pa.Table:
-    """One table, with a column for each folder name such as year=2020."""
-    if not parts:
+    for name, marker in _VERSIONED.items():
+        if any(folder.glob(marker)):
+            raise DataError(
+                f"It is {name} table, whose files also hold deleted and outdated rows. "
+                "Export its current version to Parquet or CSV."
+            )
+    folder = folder.resolve()
+    inner = [path.relative_to(folder).as_posix() for path in folder.rglob("*") if _is_part(path)]
+    inner = sorted((name for name in inner if not re.search(_HIDDEN, name)), key=_natural)
+    files = [(folder / name).as_posix() for name in inner]
+    if not files:
         raise DataError("It is a folder without Parquet files. Name the files in it instead.")
-    tables = []
-    for path, table in parts:
-        for key, _, value in (unquote(name).partition("=") for name in path.parent.parts):
-            if value and key not in table.column_names:
-                index = np.full(len(table), -(value == "__HIVE_DEFAULT_PARTITION__"))
-                table = table.add_column(0, key, arrow.text(index, [value]))
-        tables.append(table)
-    check_size(sum(map(len, tables)), tables[0].num_columns)
-    return pa.concat_tables(tables, promote_options="permissive")
+    kind = dataset.ParquetFileFormat(
+        coerce_int96_timestamp_unit="us", page_checksum_verification=True
+    )
+    # Left to itself, pyarrow reads only the first file's columns.
+    schemas = [kind.inspect(file, fs.LocalFileSystem()) for file in files]
+    schema = pa.unify_schemas(schemas, promote_options="permissive")
+    for key in re.findall("([^/]+?)=[^/]*/", unquote(inner[0])):
+        if key not in schema.names:
+            schema = schema.insert(0, pa.field(key, pa.string()))
+    parts = dataset.dataset(
+        files, schema, kind, partitioning="hive", partition_base_dir=folder.as_posix()
+    )
+    check_size(parts.count_rows(), len(schema))
+    return parts.to_table()
+
+
+def _is_part(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(4) == b"PAR1" or path.suffix == ".parquet"
+
+
+def _natural(path: str) -> str:
+    """A key that sorts part-2 before part-10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), path)
 
 
 def from_frame(frame: pd.DataFrame) -> pa.Table:
@@ -134,7 +158,7 @@ def _index_first(table: pa.Table) -> pa.Table:
 
 def plain(table: pa.Table, notes: list[str], factors: set[int] | None = None) -> pa.Table:
     """The table in `Source`'s types. A column of lists, records or bytes is emptied."""
-    if _PLAIN.issuperset(table.schema.types):
+    if _PLAIN.issuperset(table.schema.types) and not any(map(_is_period, table.schema)):
         return table
     columns, emptied = [], []
     for j, (field, column) in enumerate(zip(table.schema, table.columns, strict=True)):
@@ -152,51 +176,53 @@ def plain(table: pa.Table, notes: list[str], factors: set[int] | None = None) ->
 
 def _plain(field: pa.Field, column: pa.ChunkedArray, notes: list[str]) -> arrow.Column:
     kind, types = column.type, pa.types
-    if "pandas.period" in f"{kind}{field.metadata}":
-        return _periods(field, column)
+    if _is_period(field):
+        return _period_starts(field, column)
     if kind in _PLAIN:
         return column
     if types.is_dictionary(kind):
-        decoded = column.cast(kind.value_type)
-        return _plain(field.with_type(decoded.type), decoded, notes)
+        return _plain(field.with_type(kind.value_type), column.cast(kind.value_type), notes)
     if types.is_decimal(kind):  # through text, which rounds as reading a CSV file does
         return column.cast(pa.string()).cast(pa.float64())
     if types.is_floating(kind) or kind == pa.uint64():
         return arrow.array(arrow.floats(column))
     if types.is_integer(kind):
-        return arrow.array(*arrow.integers(column))
-    if not types.is_temporal(kind) or types.is_interval(kind):
+        return column.cast(pa.int64())
+    if types.is_time(kind):
+        return column.cast(pa.time64("us"), safe=False).cast(pa.int64()).cast(TIME_OF_DAY)
+    if types.is_duration(kind):
+        return column.cast(TIME_OF_DAY, safe=False)
+    if not (types.is_timestamp(kind) or types.is_date(kind)):
         return column.cast(pa.string())
-    micros, present = _micros(column)
-    if types.is_time(kind) or types.is_duration(kind):
-        return arrow.array(micros, present, TIME_OF_DAY)
-    if getattr(kind, "tz", None) in (None, "UTC"):
-        return arrow.array(micros, present, STAMP)
+    utc = column.cast(STAMP, safe=False)
+    if getattr(kind, "tz", None) is None:
+        return utc
+    micros, present = arrow.integers(utc)
+    offset = _utc_offsets(utc, kind.tz)
+    return on_one_clock(field.name, Stamps(micros + offset, present, offset), notes)
+
+
+def _utc_offsets(utc: pa.ChunkedArray, zone: str) -> Ints:
     from pyarrow import compute
 
-    local, _ = _micros(compute.local_timestamp(column))
-    return on_one_clock(field.name, Stamps(local, present, local - micros), notes)
+    if re.fullmatch(r"[-+][\d:]+|UTC", zone):  # pyarrow 17 knows no fixed offsets
+        fixed = datetime.strptime(zone.replace("UTC", "Z"), "%z").utcoffset()
+        return np.full(len(utc), np.timedelta64(fixed, "us").astype(np.int64))
+    local = compute.local_timestamp(utc.cast(pa.timestamp("us", zone)))
+    return arrow.integers(local)[0] - arrow.integers(utc)[0]
 
 
-def _micros(column: arrow.Column) -> tuple[arrow.Values, arrow.Values]:
-    counts, present = arrow.integers(column)
-    unit = getattr(column.type, "unit", "ms")
-    if pa.types.is_date32(column.type):
-        return counts * DAY, present
-    return (counts // 1000 if unit == "ns" else counts * _MICROS[unit]), present
+def _is_period(field: pa.Field) -> bool:
+    return "pandas.period" in f"{field.type}{field.metadata}"
 
 
-def _periods(field: pa.Field, column: pa.ChunkedArray) -> pa.Array:
-    """The starts of pandas' periods, which are stored as counts of a unit named in the metadata."""
-    import json
-
+def _period_starts(field: pa.Field, column: pa.ChunkedArray) -> pa.Array:
+    """pandas stores its periods as counts of a unit that the field's metadata names."""
     import pandas as pd
 
     if isinstance(column.type, pa.BaseExtensionType):
-        unit = column.type.freq
-        column = pa.chunked_array([chunk.storage for chunk in column.chunks])
+        periods = pd.PeriodIndex(column.to_pandas())
     else:
         unit = json.loads(field.metadata[b"ARROW:extension:metadata"])["freq"]
-    counts, present = arrow.integers(column)
-    starts = pd.PeriodIndex.from_ordinals(counts, freq=unit).to_timestamp().as_unit("us")
-    return arrow.array(starts.to_numpy().view(np.int64), present, STAMP)
+        periods = pd.PeriodIndex.from_ordinals(column.fill_null(pd.NaT.value), freq=unit)
+    return pa.array(periods.to_timestamp().as_unit("us"))

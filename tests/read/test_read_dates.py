@@ -30,6 +30,7 @@ def written(stamps, spelling):
             for s in ["%m/%d/%y", "%y-%m-%d", "%d-%b-%y", "%B %d, %Y", "%a, %d %b %Y", "%d%b%Y"]
         ),
         *((HOURS, s) for s in ["%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%d %H:%M:%S.000", "%m/%d/%Y %I:%M %p"]),
+        *((HOURS, s) for s in ["%H:%M %d/%m/%Y", "%H:%M %m/%d/%Y", "%I:%M %p %b %d %Y"]),
         *((HOURS, s) for s in ["%Y-%m-%d %H:%M:%S +01:00", "%d.%m.%Y %H.%M.%S", "%Y%m%d:%H%M"]),
         *(
             (HOURS, s)

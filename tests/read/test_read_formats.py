@@ -54,6 +54,8 @@ def workbook(**sheets):
         (pa.array([date(2021, 1, 1), date(2021, 1, 2)]), DAYS),
         (pa.array(DAYS, pa.timestamp("ns")), DAYS),
         (pa.array(pd.DatetimeIndex(DAYS, tz="Asia/Tokyo")), DAYS),
+        (pa.array([-19800 + 86400], pa.timestamp("s", "+05:30")), [datetime(1970, 1, 2)]),
+        (pa.array([time(6), None], pa.time32("ms")), [timedelta(hours=6), None]),
         (pa.array([time(6), None]), [timedelta(hours=6), None]),
         (pa.array([[1], [2]]), [None, None]),
     ],
@@ -155,7 +157,7 @@ def test_a_messy_file_needs_no_slow_import(tmp_path):
     script = (
         "import sys; from rss_cli.read.reader import read; from rss_cli.settings import Settings;"
         "read(sys.argv[1], Settings());"
-        "assert not {'pandas', 'pyarrow.compute', 'numpy.ma'} & set(sys.modules)"
+        "assert not {'pandas', 'pyarrow.compute'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, path], check=True)
 
@@ -172,3 +174,54 @@ def test_arrow_helpers_agree_with_pyarrow_on_sliced_chunks(n):
         assert again.equals(column.combine_chunks())
     assert arrow.text(*arrow.codes(table["e"])).equals(table["e"].combine_chunks())
     np.testing.assert_array_equal(arrow.floats(table["a"]), table["a"].to_numpy())
+
+
+def test_the_parts_of_a_folder_may_differ_and_repeat_their_key(tmp_path):
+    parts = {
+        "day=2021-01-01": {"day": [DAYS[0].date()], "y": [1]},
+        "day=2021-01-02": {"day": [DAYS[1].date()], "y": [2.5], "x": [7]},
+        "_temporary": {"y": [9]},
+    }
+    for name, part in parts.items():
+        (tmp_path / name).mkdir()
+        pq.write_table(pa.table(part), tmp_path / name / "0.parquet")
+    (tmp_path / "README").write_text("Daily parts")
+    assert read(tmp_path, Settings()).table.to_pydict() == {
+        "day": DAYS,
+        "y": [1, 2.5],
+        "x": [None, 7],
+    }
+    (tmp_path / "cut.parquet").write_bytes(b"PAR1")
+    with pytest.raises(DataError, match=r"cut\.parquet"):
+        read(tmp_path, Settings())
+    (tmp_path / "_delta_log").mkdir()
+    with pytest.raises(DataError, match="Delta Lake"):
+        read(tmp_path, Settings())
+
+
+def test_old_parquet_stamps_past_2262(tmp_path):
+    stamps = [datetime(1500, 1, 1), datetime(2300, 1, 1, 6)]
+    path = tmp_path / "spark.parquet"
+    pq.write_table(pa.table({"t": stamps}), path, use_deprecated_int96_timestamps=True)
+    for data in (path, tmp_path):
+        assert read(data, Settings()).table["t"].to_pylist() == stamps
+
+
+def test_periods_are_read_before_pandas_has_registered_its_types(tmp_path):
+    path = tmp_path / "months.parquet"
+    pd.DataFrame({"y": [1, 2]}, pd.period_range("2021-01", periods=2, freq="M")).to_parquet(path)
+    script = (
+        "import sys; from rss_cli.read.reader import read; from rss_cli.settings import Settings;"
+        "print(read(sys.argv[1], Settings()).table[0][1])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script, path]).startswith(b"2021-02-01")
+
+
+def test_typed_cells_are_not_read_again_as_text():
+    rows = [["x", "n", "span"], [1.25, "2,5", timedelta(hours=30)], ["x", "n", "span"]]
+    rows += [[1 / 8, 1.125, timedelta(hours=1000, minutes=5)], [1e-7, "3,5", timedelta(-1)]]
+    assert columns(workbook(a=rows)) == {
+        "x": [1.25, 1 / 8, 1e-7],
+        "n": [2.5, 1.125, 3.5],
+        "span": [timedelta(hours=30), timedelta(hours=1000, minutes=5), timedelta(-1)],
+    }

@@ -97,6 +97,13 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(name):
     assert columns(SAME[name]) == EXPECTED
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("names", [["€", "£", "‰"], ["É", "±", "°C"], ["a", "b", "½"]])
+def test_symbols_do_not_mislead_the_decoder(encoding, names):
+    text = ",".join(names) + "\n" + f"1,{names[2]},2\n" * 3
+    assert list(columns(text.encode(encoding))) == names
+
+
 def test_what_is_skipped_is_reported():
     notes = piped("Means\n" + HEADER + ",,°C,\n" + BODY + "Total,,6,150\n").notes
     assert notes == (

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+import warnings
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -12,10 +14,16 @@ from rss_cli.arrays import Ints
 from rss_cli.errors import DataError, UsageError
 from rss_cli.read import arrow
 from rss_cli.read.cells.dates import DAY, Stamps, readings, spelling
-from rss_cli.read.cells.spellings import Cells, tally
+from rss_cli.read.cells.spellings import Cells
 
 STAMP, TIME_OF_DAY = pa.timestamp("us"), pa.duration("us")
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+# A month's name with a day and a year, or three numbers with a time. pandas would take more,
+# and fill in what is missing from today's date.
+_SOME_DATE = (
+    r"^(?=.{,50}$)((?=.*(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))(?=.*(?<![9:])99?(?![9:]))"
+    r".*9999|(?=.*9:99).*9[-/.]99?[-/.]9)"
+)
 _REMEDY = "Give --date-format, such as %d/%m/%Y or %m/%d/%Y."
 
 
@@ -23,7 +31,7 @@ def parse_stamps(
     name: str, cells: Cells, filled: int, date_format: str | None, notes: list[str]
 ) -> pa.Array | None:
     """A text column as timestamps or times of day, if most of its `filled` cells are such."""
-    found, order = readings(cells), _order_in(date_format)
+    found, order = readings(cells) or _unusual_readings(cells), _order_in(date_format)
     if date_format and (exact := by_format(cells, date_format, found.get(order, found.get("")))):
         return on_one_clock(name, exact, notes)
     counts = {order: int(stamps.valid.sum()) for order, stamps in found.items()}
@@ -55,7 +63,7 @@ def on_one_clock(name: str, stamps: Stamps, notes: list[str]) -> pa.Array:
     micros, valid, offset = stamps
     if valid.any() and (shift := offset - offset[valid].min())[valid].any():
         steady = micros - shift
-        if len(tally(steady[valid] % DAY)[0]) <= len(tally(micros[valid] % DAY)[0]):
+        if len(np.unique(steady[valid] % DAY)) <= len(np.unique(micros[valid] % DAY)):
             notes.append(f"The UTC offset of '{name}' changes, so it is read as standard time.")
             micros = steady
     return arrow.array(micros, valid, STAMP)
@@ -64,7 +72,8 @@ def on_one_clock(name: str, stamps: Stamps, notes: list[str]) -> pa.Array:
 def by_format(cells: Cells, date_format: str, guess: Stamps | None = None) -> Stamps | None:
     """The column as `strptime` reads it, if most of a sample has that format.
 
-    That is slow, so a `guess` that agrees with all of the sample is taken instead.
+    That is slow, so a `guess` that agrees with all of the sample is taken instead. pandas is
+    faster, but loses the local time when the UTC offset changes.
     """
     rows = [row for row in cells.sample() if re.search(r"\d", cells.cell(row))]
     sample = {row: moment for row in rows if (moment := _strptime(cells.cell(row), date_format))}
@@ -112,6 +121,22 @@ def parse_date(text: str, date_format: str | None = None) -> tuple[int, int] | N
     return start, int(end.astype("M8[us]").astype(np.int64))
 
 
+def _unusual_readings(cells: Cells) -> dict[str, Stamps]:
+    """pandas' readings, day first and month first, of spellings that `readings` does not know."""
+    if not re.search(_SOME_DATE, cells.shapes[cells.counts.argmax()].lower()):
+        return {}
+    import pandas as pd
+
+    index, labels = cells.codes
+    found = {}
+    for order in ("dmy", "mdy"):
+        with warnings.catch_warnings(action="error"), suppress(ValueError, Warning):
+            read = pd.to_datetime([*labels, ""], "coerce", order == "dmy", format="mixed")
+            stamps = np.array(read.tz_localize(None), "M8[us]")[index]
+            found[order] = Stamps(stamps.view(np.int64), ~np.isnat(stamps), index * 0)
+    return found
+
+
 def _settle(name: str, cells: Cells, found: dict[str, Stamps], notes: list[str]) -> str:
     """Of readings that are equally valid, the one that gives the most regular series."""
     if len(found) == 1:
@@ -119,7 +144,7 @@ def _settle(name: str, cells: Cells, found: dict[str, Stamps], notes: list[str])
     series = {order: stamps.micros[stamps.valid] for order, stamps in found.items()}
     faults = {order: _irregularity(micros) for order, micros in series.items()}
     example = cells.cell(int(next(iter(found.values())).valid.argmax()))
-    # These are too rare to be in doubt: they need clear evidence.
+    # Year first, and month first with dots, are rare: they must be twice as regular as the rest.
     for rare in ["ymd", *(["mdy"] if re.match(r"\d+\.", example) else [])]:
         others = [count for order, count in faults.items() if order != rare]
         if rare in faults and others and 2 * faults[rare] >= min(others):
@@ -136,11 +161,12 @@ def _settle(name: str, cells: Cells, found: dict[str, Stamps], notes: list[str])
 
 def _irregularity(micros: Ints) -> int:
     """Steps unlike the usual one, plus twice the steps that go against the file's direction."""
-    steps = np.diff(tally(micros)[0])
+    steps: arrow.Values = np.diff(np.sort(micros))
+    steps = steps[steps > 0]
     months = np.rint(steps / (30.44 * DAY))
     monthly = (months > 0) & (np.abs(steps - months * 30.44 * DAY) < 3 * DAY)
     steps = np.where(monthly, -months, steps)
-    usual = tally(steps)[1].max(initial=0)
+    usual = np.unique_counts(steps).counts.max(initial=0)
     moves = np.diff(micros)
     return int(len(steps) - usual + 2 * min((moves > 0).sum(), (moves < 0).sum()))
 

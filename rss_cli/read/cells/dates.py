@@ -1,4 +1,8 @@
-"""Dates and times of day in their usual spellings, as microseconds on the local clock."""
+"""Dates and times of day in their usual spellings, as microseconds on the local clock.
+
+pandas cannot take these over: it refuses 24:00, 2020M01, 2020-W05, zones such as EST and month
+names that are not English, and it takes 0.2 s to import.
+"""
 
 from __future__ import annotations
 
@@ -59,10 +63,7 @@ _CLOCK = (
     r"(?: ?(?P<half>[ap])\.?m\.?)?(?: ?(?P<zone>z|utc|gmt|[a-z]{1,3}t|mes?z|h))?"
     r"(?: ?(?P<sign>[-+])(?P<east>99?)(?::?(?P<east_minute>99))?)?"
 )
-_CLOCK_FIRST = (
-    rf"{_WEEKDAY}{_NAME} {_DAY} {_CLOCK} (?P<year>9999)",
-    rf"(?=99?:){_CLOCK},? {_DAYS[1]}",
-)
+_CTIME = rf"{_WEEKDAY}{_NAME} {_DAY} {_CLOCK} (?P<year>9999)"
 _SUMMER_TIME = r"[a-z]{1,2}dt|[cew]est|bst|mesz"
 _WORDS = ("name", "between", "half", "zone", "sign")
 # The fields that hold the day, the month and the year.
@@ -109,7 +110,7 @@ def _date_matches(text: str) -> list[re.Match[str]]:
                 return [day]
             if clock := re.compile(_CLOCK).fullmatch(text, day.end()):
                 return [day, clock]
-    others = _CLOCK_FIRST if ":99" in text else _PERIODS
+    others = [_CTIME] if ":99" in text else _PERIODS
     return next(([found] for pattern in others if (found := re.fullmatch(pattern, text))), [])
 
 
@@ -180,9 +181,8 @@ def _days(fields: dict[str, Values]) -> tuple[Ints, Bools]:
     valid = (year >= 1000) & (year < 3000)
     if "week" in fields:  # ISO: week 1 holds 4 January
         monday = first + 3 - (first + 6) % 7
-        return monday + 7 * (fields["week"] - 1), valid & (fields["week"] > 0) & (
-            fields["week"] < 54
-        )
+        week = fields["week"]
+        return monday + 7 * (week - 1), valid & (week > 0) & (week < 54)
     valid &= (month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first)
     return first + day - 1, valid
 

@@ -10,7 +10,6 @@ import numpy as np
 
 from rss_cli.arrays import Floats
 from rss_cli.read.cells.numbers import parse_number
-from rss_cli.read.cells.spellings import tally
 
 # Missing in any column.
 MARKER = re.compile(
@@ -67,7 +66,7 @@ def find_codes(numbers: Floats, low: float, high: float) -> tuple[list[float], f
     for code in _CONVENTIONAL if low <= -9 or high >= 99 else ():
         if low <= code <= high and (hits := numbers == code).any():
             rest = numbers[~hits & ~np.isnan(numbers)]
-            if _implausible(code, int(hits.sum()), rest):
+            if _stands_clear(code, int(hits.sum()), rest):
                 codes.append(code)
                 numbers = rest
     if codes:
@@ -78,29 +77,29 @@ def find_codes(numbers: Floats, low: float, high: float) -> tuple[list[float], f
     if count < 2 or not len(rest) or rest.min() < 0:
         return codes, None
     # A lone, repeated negative. It is a reading if it continues the lowest values.
-    distinct, counts = tally(rest)
+    distinct, counts = np.unique(rest, return_counts=True)
     if len(distinct) < 2:
         return codes, None
     gap = (distinct[0] - low) / np.diff(distinct[:_FEW_VALUES]).mean()
-    apart, heaped = count > 2 and gap > 3, count > max(4, 3 * counts[:3].max())
-    if gap > 20 or (len(distinct) > _FEW_VALUES and (apart or heaped)):
+    apart, frequent = count > 2 and gap > 3, count > max(4, 3 * counts[:3].max())
+    if gap > 20 or (len(distinct) > _FEW_VALUES and (apart or frequent)):
         return [*codes, low], None
     return codes, low if 2 * len(distinct) > _FEW_VALUES else None
 
 
-def _implausible(code: float, count: int, rest: Floats) -> bool:
+def _stands_clear(code: float, count: int, rest: Floats) -> bool:
     """Whether a conventional value, seen `count` times, stands clear of the other readings."""
     if not len(rest):
         return code <= -99 or code >= 9999
-    reach = rest / code  # 1 at the code, negative on the other side of zero
-    if code < 0 and reach.max() <= 0 and (count > 1 or code <= -99):
+    ratio = rest / code  # 1 at the code, negative on the other side of zero
+    if code < 0 and ratio.max() <= 0 and (count > 1 or code <= -99):
         return True
     if count == 1:
-        return abs(code) >= 99 and code != 99 and reach.max() < 0.2
-    if code > 0 and reach.max() > 0.1 and len(tally(rest)[0]) <= _FEW_VALUES:
+        return abs(code) >= 99 and code != 99 and ratio.max() < 0.2
+    if code > 0 and ratio.max() > 0.1 and len(np.unique(rest)) <= _FEW_VALUES:
         return False  # a price list such as 199, 299, 999
     # A few wild readings do not make a frequent code legitimate, but close neighbours do.
-    far_out = rest[reach > 0.5]
+    far_out = rest[ratio > 0.5]
     for other in _CODES:
         far_out = far_out[far_out != other]
     return count > 5 * len(far_out) and not (abs(far_out / code - 1) < 0.1).any()

@@ -38,13 +38,6 @@ def whole_numbers(digits: arrow.Values) -> Ints:
     return total
 
 
-def tally(numbers: arrow.Values) -> tuple[arrow.Values, Ints]:
-    """The distinct numbers, ascending, and their counts. `np.unique` would import numpy.ma."""
-    ordered = np.sort(numbers)
-    first = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)])
-    return ordered[first], np.diff(first, append=len(ordered))
-
-
 class Cells:
     """A text column, with `shapes[index[row]]` the trimmed shape of each row (-1 for null)."""
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from itertools import zip_longest
+from collections.abc import Iterable, Sequence
+from itertools import count, zip_longest
 
 from rss_cli import limits
 from rss_cli.errors import DataError, UsageError
@@ -38,7 +38,7 @@ def read_delimited(content: bytes, settings: Settings) -> Raw:
     if sep == " ":
         content = single_spaced(content)
         head = head_lines(content, skipped)
-    profile, (names, header, first) = _top(head, sep, settings.skip_rows, notes)
+    profile, (names, header, first) = find_top(head, sep, settings.skip_rows, notes)
     start = sum(map(len, head[:first]))
     end, footers = _bottom(content, start, sep, profile)
     huge = end - start > limits.MAX_CELLS  # else it cannot have too many cells
@@ -49,11 +49,11 @@ def read_delimited(content: bytes, settings: Settings) -> Raw:
     table, lines = parse_body(content, slice(start, end), first + 1, mark or ".", straightener)
     notes += straightener.notes()
     if any(map(any, footers)):
-        notes += _skipped(footers, content.count(b"\n", 0, end), "below the table")
+        notes += skipped_note(footers, count(content.count(b"\n", 0, end) + 1), "below the table")
     return Raw(plain(table.rename_columns(names), notes), tuple(notes), lines, mark)
 
 
-def _top(
+def find_top(
     head: list[bytes], sep: str, skip_rows: int | None, notes: list[str]
 ) -> tuple[Profile, Start]:
     """What the rows look like, their names, and where in `head` the header and the data are."""
@@ -68,8 +68,8 @@ def _top(
     names, header, first = profile.start(bare, given)
     if not names and any(comments):
         names, header, first = profile.start(rows, given)
-    notes += _skipped(rows[: min(header, first)], skipped, "above the table")
-    notes += _skipped(rows[header + 1 : first], skipped + header + 1, "below the header")
+    notes += skipped_note(rows[: min(header, first)], count(skipped + 1), "above the table")
+    notes += skipped_note(rows[header + 1 : first], count(skipped + header + 2), "below the header")
     header, first = skipped + header, skipped + first
     if not names:
         notes.append(
@@ -119,9 +119,10 @@ def _has_row_names(named: int, profile: Profile, sep: str, line: bytes) -> bool:
     return len(set(labels)) == len(labels) and (counts or 0 not in profile.kinds) and not doubtful
 
 
-def _skipped(rows: Sequence[Row], before: int, where: str) -> list[str]:
-    """A note on the rows that say anything, which follow `before` other lines."""
-    found = [(i, row) for i, row in enumerate(rows, before + 1) if re.search(r"\w", "".join(row))]
+def skipped_note(rows: Sequence[Row], numbers: Iterable[int], where: str) -> list[str]:
+    """A note on the rows that say anything, given the number of each row's line."""
+    numbered = zip(numbers, rows, strict=False)
+    found = [(i, row) for i, row in numbered if re.search(r"\w", "".join(row))]
     if not found:
         return []
     (first, row), (last, _) = found[0], found[-1]

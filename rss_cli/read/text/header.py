@@ -49,7 +49,7 @@ def _words_and_integers(row: Row) -> bool:
     return all(kind(cell) == "word" or cell.isdigit() for cell in row[:JUDGED] if cell)
 
 
-def _is_scale(cells: Row) -> bool:
+def _rises_like_labels(cells: Row) -> bool:
     """Whether numbers rise in equal steps, or for too long to be chance."""
     values = [numbers.parse_number(cell, ".") or 0.0 for cell in cells]
     steps = {round(after - before, 6) for before, after in pairwise(values)}
@@ -70,6 +70,7 @@ class Profile:
         half = max(filled[-200:], default=0) / 2
         body = [row for row, count in zip(rows, filled, strict=True) if count > half]
         body = [row for row in body if any(kind(c) != "word" for c in row[:JUDGED] if c)] or body
+        # `spread` is 40 rows from all along the sample, and `body` 40 from its lower half.
         self.spread = [row[:JUDGED] for row in body[:: len(body) // 40 + 1]]
         self.body = body = body[len(body) // 2 :][-40:]
         self.width = Counter(map(len, body)).most_common(1)[0][0] if body else 0
@@ -126,7 +127,7 @@ class Profile:
             if worded and self._is_full(row) and not self._shares_label(rows, i):
                 if found is not None and run and row == rows[found]:
                     break
-                # After data, it takes a break in the file to make this more than a faulty row.
+                # Below rows of data, words are a header only after a blank or unlike row.
                 before = rows[i - 1]
                 if not run or not any(before) or len(before) != len(row) or self.fit(before)[1]:
                     found, run = i, 0
@@ -187,14 +188,18 @@ class Profile:
         at = [j for j, seen in self.kinds.items() if seen == "number" and j < len(row) and row[j]]
         if len(at) < 2 or len({row[j] for j in at}) < len(at):
             return False
-        if _is_scale([row[j] for j in at]) and not _is_scale([self.columns[j][-1] for j in at]):
+        if _rises_like_labels([row[j] for j in at]) and not _rises_like_labels(
+            [self.columns[j][-1] for j in at]
+        ):
             return True
         fractional = sum(all(re.search(r"[.,]\d", c) for c in self.columns[j] if c) for j in at)
         return all(row[j].isdigit() for j in at) and fractional > len(at) / 2
 
     def _names_in(self, row: Row) -> int:
         names = {row[j] for j in self.used if j < len(row) and not re.fullmatch(_UNIT, row[j])}
-        surplus = sum(map(bool, row[self.width :]))  # prose, cut up
+        surplus = sum(
+            map(bool, row[self.width :])
+        )  # a sentence cut at its commas has too many cells
         return sum(bool(re.search(r"\w", name)) for name in names) - 2 * surplus
 
     def _completed(self, block: Sequence[Row], at: int) -> Row:

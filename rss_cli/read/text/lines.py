@@ -13,33 +13,52 @@ from rss_cli.read.cells.spellings import trim
 from rss_cli.read.text.header import JUDGED, Row, kind
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_NOT_TEXT = "It is not CSV, Excel or Parquet. If it is text, give --encoding."
 _COMMENT_MARK = r"^#+\s*(?!of\b|N/A)(?=[\w\"(\[])"
-_SAMPLE_LINES, _SAMPLE_BYTES = 400, 1 << 19
+# The samples in which the header and the footers are looked for: longer than real ones are.
+HEAD_LINES, TAIL_LINES, _SAMPLE_BYTES = 400, 60, 1 << 19
 _LONGEST_CELL = 100  # lines; a quote left open for longer is an inch mark or a slip
 
 
 def as_utf8(content: bytes, encoding: str | None, notes: list[str]) -> bytes:
     """The text in UTF-8, without a byte-order mark or lone carriage returns."""
     if encoding or not content.isascii():
-        wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))
-        try:
-            text = content.decode(encoding or ("utf-16" if wide else "utf-8"))
-        except LookupError:
-            raise UsageError(f"--encoding: no encoding is called '{encoding}'.") from None
-        except UnicodeError as error:
-            if encoding or wide:
-                raise DataError(f"It is not in {encoding or 'UTF-16'} ({error}).") from None
-            text = content.decode("cp1252", "replace")
-            notes.append("The text is not UTF-8, so it is read as Windows-1252 (see --encoding).")
-        content = text.removeprefix("\ufeff").encode(errors="replace")
+        content = _decoded(content, encoding, notes).removeprefix("\ufeff").encode(errors="replace")
     opening = content[:4096]
     if len(re.findall(rb"[\0-\x08\x0e-\x19]", opening)) > len(opening) / 20:
-        raise DataError("It is not CSV, Excel or Parquet. If it is text, give --encoding.")
+        raise DataError(_NOT_TEXT)
     if re.match(rb'(?i)\s*(<(!doctype|html|table|\?xml)|[\[{]\s*["{])', opening):
         raise DataError("It is a web page, XML or JSON. Give CSV, Excel or Parquet.")
     if b"\r" in content and content.count(b"\r") != content.count(b"\r\n"):
         return re.sub(rb"\r*\n|\r", b"\n", content)
     return content
+
+
+def _decoded(content: bytes, encoding: str | None, notes: list[str]) -> str:
+    if encoding:
+        try:
+            return content.decode(encoding)
+        except LookupError:
+            raise UsageError(f"--encoding: no encoding is called '{encoding}'.") from None
+        except UnicodeError as error:
+            raise DataError(f"It is not in {encoding} ({error}).") from None
+    from charset_normalizer import from_bytes
+
+    # A one-byte sample and a high threshold turn off the scoring of prose, which misjudges tables.
+    found = from_bytes(
+        content,
+        steps=1,
+        chunk_size=1,
+        threshold=100,
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
+    ).best()
+    if found is None:
+        raise DataError(_NOT_TEXT)
+    if found.encoding == "cp1252":
+        notes.append("The text is not UTF-8, so it is read as Windows-1252 (see --encoding).")
+    return str(found)
 
 
 def head_lines(content: bytes, skipped: int) -> list[bytes]:
@@ -51,7 +70,7 @@ def head_lines(content: bytes, skipped: int) -> list[bytes]:
         lines.append(line)
         size += len(line)
         counted += not line.startswith(b"#") or counted > 20
-        if counted >= _SAMPLE_LINES or (size > _SAMPLE_BYTES and counted >= 12):
+        if counted >= HEAD_LINES or (size > _SAMPLE_BYTES and counted >= 12):
             break
     return lines
 
@@ -60,7 +79,7 @@ def tail_lines(content: bytes, start: int) -> list[bytes]:
     """The last lines: any run of bare separators, and enough others to get past any footer."""
     lines: list[bytes] = []
     end, size, counted = len(content), 0, 0
-    while end > start and counted < 60 and (size < _SAMPLE_BYTES or counted < 6):
+    while end > start and counted < TAIL_LINES and (size < _SAMPLE_BYTES or counted < 6):
         begin = max(start, content.rfind(b"\n", start, end - 1) + 1)
         lines.append(content[begin:end])
         if lines[-1].strip(b",;| \t\r\n"):
@@ -91,7 +110,7 @@ def find_separator(given: str | None, lines: Sequence[str]) -> str:
     lines = [line[:1000] for line in lines if line.strip() and line[0] != "#"]
     lines = lines[:: len(lines) // 20 + 1]
 
-    def merit(sep: str) -> tuple[float, int]:
+    def score(sep: str) -> tuple[float, int]:
         rows = [split([line], 0, sep)[0] for line in lines if sep in line]
         rows = [row for row in rows if len(row) > 1]
         if sep == " ":
@@ -102,9 +121,9 @@ def find_separator(given: str | None, lines: Sequence[str]) -> str:
         # Spaces also occur inside dates and beside other separators.
         return (0.6 * values, 0) if sep == " " else (values, len(rows))
 
-    merits = {sep: merit(sep) for sep in "\t;|, "}
-    best = max(merits, key=merits.__getitem__)
-    return best if any(merits[best]) else ","
+    scores = {sep: score(sep) for sep in "\t;|, "}
+    best = max(scores, key=scores.__getitem__)
+    return best if any(scores[best]) else ","
 
 
 def single_spaced(content: bytes) -> bytes:

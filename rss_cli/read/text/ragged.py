@@ -22,7 +22,7 @@ _NOTES = {
 
 
 class Straightener:
-    """Gives each row a cell for every name, and keeps account of the lines that needed it."""
+    """Gives each row a cell for every name, and records the lines that needed it."""
 
     def __init__(
         self, names: Row, sep: str, profile: Profile, header: bytes, above: Sequence[bytes]
