@@ -7,7 +7,7 @@ import signal
 import sys
 import warnings
 
-from rss_cli.batch.executor import ONE_THREAD
+from rss_cli.batch.pool import ONE_THREAD, SELDOM
 from rss_cli.commands.streams import Streams, explain
 
 
@@ -17,8 +17,7 @@ def main() -> None:
     os.environ.update({name: "1" for name in ONE_THREAD if name != "OMP_NUM_THREADS"})
     # Arrow's own allocator reserves a gigabyte of addresses, which counts against `ulimit -v`.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    # Imports make many objects and no garbage, so collect seldom.
-    gc.set_threshold(200_000)
+    gc.set_threshold(SELDOM)
     # Unwind as on Ctrl-C, so that temporary files are removed and workers stopped.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     for stream in (sys.stdout, sys.stderr):

@@ -9,6 +9,9 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+# For other processes to find these jobs, and the package under test.
+ENVIRONMENT = {"PYTHONPATH": os.pathsep.join(map(str, Path(__file__).parents[:2]))}
+
 
 def slow_square(number):
     time.sleep(0.05 * (number % 2 == 0))
@@ -53,7 +56,7 @@ def cluster(folder, workers):
     from distributed import Client
 
     processes = []
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent)}
+    environment = os.environ | ENVIRONMENT
     environment["OPENBLAS_NUM_THREADS"] = "2"
     contact = folder / "scheduler.json"
     common = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import logging
 import pickle
+import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
@@ -15,7 +16,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from rss_cli import __version__
-from rss_cli.batch.executor import WorkerLost
+from rss_cli.batch.pool import WorkerLost
 from rss_cli.errors import DataError, UsageError
 
 try:
@@ -128,17 +129,26 @@ def _remote_call() -> Callable[[str, bytes], tuple[str | None, bytes]]:
             return None, b""
         if rss_cli.__version__ != version:
             return rss_cli.__version__, b""
-        from rss_cli.batch.cluster import use_one_thread
-        from rss_cli.batch.processes import answer
+        from rss_cli.batch.cluster import answer
 
-        use_one_thread()
         return version, answer(job)
 
     return call
 
 
+def answer(job: bytes) -> bytes:
+    """Run a pickled (function, item) on a worker, and pickle (value, error)."""
+    _use_one_thread()
+    try:
+        function, item = pickle.loads(job)
+        return pickle.dumps((function(item), None), pickle.HIGHEST_PROTOCOL)
+    except Exception as error:
+        error.add_note(traceback.format_exc())
+        return pickle.dumps((None, error))
+
+
 @cache
-def use_one_thread() -> None:
+def _use_one_thread() -> None:
     """Sums depend on how BLAS shares them among threads. The limit lasts for the worker's life."""
     import numpy  # noqa: F401  (loads the BLAS to be limited)
 

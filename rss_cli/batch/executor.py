@@ -5,21 +5,17 @@ from __future__ import annotations
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from rss_cli.errors import DataError, UsageError
+from rss_cli.batch.pool import Pool, WorkerLost
+from rss_cli.errors import UsageError
 from rss_cli.progress import SILENT, Progress
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
-
-# The environment that keeps BLAS and Arrow to one thread.
-ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
-)
 
 
 @dataclass(frozen=True)
@@ -45,27 +41,6 @@ class Ready(NamedTuple, Generic[Value]):
     """An item that needs no work: its value only waits for its turn."""
 
     value: Value
-
-
-class WorkerLost(DataError):
-    """Every worker that took a job died before finishing it."""
-
-    def __init__(self, message: str = "Its worker died repeatedly, perhaps for lack of memory."):
-        super().__init__(message)
-
-
-class Pool(Protocol):
-    """Somewhere else to run jobs."""
-
-    @property
-    def size(self) -> int:
-        """How many jobs run at once."""
-
-    def submit(self, function: Callable[[Any], Any], item: Any) -> Callable[[], Any]:
-        """Start a job. Calling what is returned waits for its value."""
-
-    def close(self) -> None:
-        """Abandon whatever is unfinished."""
 
 
 def parallel_map(
@@ -122,8 +97,16 @@ def _values(
             job, wait = running.popleft()
             try:
                 value = wait() if wait else job.value
-            except WorkerLost as error:
-                if if_lost is None:
-                    raise
-                value = if_lost(job, error)
+            except WorkerLost:
+                # Another job may have killed the worker, so this one is tried again on its own.
+                for _, other in running:
+                    with suppress(Exception):  # raised again when its turn comes
+                        if other:
+                            other()
+                try:
+                    value = pool.submit(function, job)()
+                except WorkerLost as error:
+                    if if_lost is None:
+                        raise
+                    value = if_lost(job, error)
             yield value

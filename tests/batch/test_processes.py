@@ -5,7 +5,6 @@ import subprocess
 import sys
 from contextlib import closing
 from functools import partial
-from pathlib import Path
 
 import parallel
 import psutil
@@ -28,6 +27,7 @@ def test_values_come_in_order_with_progress(jobs):
 
 
 def test_items_are_drawn_lazily_and_closing_stops_the_workers():
+    list(parallel_map(abs, [1, 2], Workers(2)))  # starts the trackers, which stay
     before = psutil.Process().children()
     endless = itertools.count()
     with closing(parallel_map(abs, endless, Workers(2))) as values:
@@ -52,6 +52,8 @@ def test_workers_use_one_thread(monkeypatch):
 
 def test_a_dead_worker_is_replaced(tmp_path):
     markers = [tmp_path / name for name in "abc"]
+    markers[0].touch()
+    markers[2].touch()
     assert list(parallel_map(parallel.die_once, markers, Workers(2))) == list("abc")
 
 
@@ -70,7 +72,7 @@ def test_no_worker_outlives_a_script_without_a_main_guard(tmp_path, number):
         "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "list(parallel_map(parallel.announce_and_sleep, ['.'] * 9, Workers(2)))"
     )
-    environment = os.environ | {"PYTHONPATH": str(Path(parallel.__file__).parent)}
+    environment = os.environ | parallel.ENVIRONMENT
     with subprocess.Popen(
         [sys.executable, script], cwd=tmp_path, env=environment, stderr=subprocess.PIPE
     ) as parent:
