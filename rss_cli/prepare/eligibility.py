@@ -11,7 +11,7 @@ import numpy as np
 from rss_cli import limits
 from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.errors import DataError
-from rss_cli.prepare.frame import Column, Frame, run_starts
+from rss_cli.prepare.frame import Frame, level_counts, run_starts
 from rss_cli.prepare.roles import Roles
 from rss_cli.read.arrow import Values
 from rss_cli.read.names import fold, listing
@@ -111,11 +111,6 @@ def aside_notes(aside: Aside) -> list[str]:
     for name, reason in aside.items():
         by_reason.setdefault(reason, []).append(name)
     return [f"Set aside as {reason}: {listing(names)}." for reason, names in by_reason.items()]
-
-
-def level_counts(column: Column) -> Ints:
-    present = column.values[~np.isnan(column.values)]
-    return np.bincount(present.astype(np.int64), minlength=len(column.labels))
 
 
 def is_skewed(y: Floats) -> bool:

@@ -31,6 +31,15 @@ class Column(NamedTuple):
     def holding(self, values: arrow.Values) -> Column:
         return Column(self.kind, values, self.labels)
 
+    def take(self, rows: Ints) -> Column:
+        return self.holding(self.values[rows])
+
+    def relabelled(self, labels: Sequence[str]) -> Column:
+        """A factor as indices into these labels, whatever their case; NaN for any other level."""
+        place = {label.casefold(): i for i, label in enumerate(labels)}
+        places = np.array([place.get(label.casefold(), np.nan) for label in self.labels] + [np.nan])
+        return Column("factor", places[np.nan_to_num(self.values, nan=-1).astype(np.int64)], labels)
+
 
 @dataclass
 class Frame:
@@ -52,7 +61,7 @@ class Frame:
         self.redirect(destination)
         self.group, self.stamp = self.group[rows], self.stamp[rows]
         for name, column in self.columns.items():
-            self.columns[name] = column.holding(column.values[rows])
+            self.columns[name] = column.take(rows)
 
     def drop(self, reasons: dict[str, Bools]) -> None:
         """Leave out the flagged rows, each for the first reason that applies."""
@@ -75,6 +84,11 @@ def run_starts(*keys: arrow.Values) -> Bools:
     starts = np.ones(len(keys[0]), bool)
     starts[1:] = np.logical_or.reduce([key[1:] != key[:-1] for key in keys])
     return starts
+
+
+def level_counts(column: Column) -> Ints:
+    present = column.values[~np.isnan(column.values)]
+    return np.bincount(present.astype(np.int64), minlength=len(column.labels))
 
 
 def load_column(name: str, cells: arrow.Column, kind: Kind | None = None) -> Column:

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 
 from rss_cli.arrays import Floats, Ints
 from rss_cli.errors import DataError
-from rss_cli.prepare import terms
 from rss_cli.prepare.dataset import Layout, TimeAxis, Variable
 from rss_cli.prepare.frame import Column, Frame, load_column, load_groups
+from rss_cli.prepare.terms import Term, design_matrix
 from rss_cli.prepare.time import ordering
 from rss_cli.prepare.time.resampling import resample
 from rss_cli.prepare.time.stepping import count_ticks
@@ -58,14 +58,15 @@ def encode(
     tick = count_ticks(frame.stamp, frame.group, axis.scale) + (0 if axis.columns else axis.ticks)
 
     why = np.full(len(frame) + 1, "", object)
-    encoded = [_column(frame, variable, tick, why[:-1]) for variable in variables]
+    terms = [Term.of(variable) for variable in variables]
+    encoded = [_column(frame, term, tick, why[:-1]) for term in terms]
     why[:-1][frame.group >= max(len(layout.group_labels), 1)] = "unseen group"
     reasons = why[frame.position]
     omitted = frame.position < 0
     reasons[omitted] = np.array(frame.omissions, object)[frame.omission[omitted]]
     return Encoded(
-        x=terms.design_matrix(encoded, variables, len(frame)),
-        y=np.array(_column(frame, response, tick, why[:-1]).values),
+        x=design_matrix(terms, encoded, len(frame)),
+        y=np.array(_column(frame, Term.of(response), tick, why[:-1]).values),
         tick=tick,
         group=frame.group,
         clock=frame.stamp.astype(np.int64) if axis.kind == "calendar" else None,
@@ -76,7 +77,9 @@ def encode(
 
 def _renamed(table: pa.Table, layout: Layout, variables: Sequence[Variable]) -> pa.Table:
     """The columns that the layout uses, under its spellings."""
-    needed = dict.fromkeys([*(variable.source for variable in variables), *layout.group_columns])
+    needed = dict.fromkeys(
+        [*(name for v in variables for name in Term.of(v).sources), *layout.group_columns]
+    )
     if any(variable.lag for variable in variables) or layout.time.periods:
         needed |= dict.fromkeys(layout.time.columns)
     present = table.column_names
@@ -98,17 +101,15 @@ def _groups(table: pa.Table, layout: Layout) -> Ints:
     return np.array([number.setdefault(fold(label), len(number)) for label in labels] + [-1])[group]
 
 
-def _column(frame: Frame, variable: Variable, tick: Ints, why: np.ndarray) -> Column:
+def _column(frame: Frame, term: Term, tick: Ints, why: np.ndarray) -> Column:
     """The variable's values. Where there is none, a blank in `why` gets the reason."""
 
     def blame(column: Column, reason: str) -> Column:
-        why[np.isnan(column.values) & (why == "")] = reason
+        why[np.isnan(column.values) & (why == "")] = f"{reason} {term.variable.name}"
         return column
 
-    column = frame.columns[variable.source]
-    if variable.lag:
-        column = terms.lagged(column, tick, frame.group, variable.lag)
-    blame(column, f"missing {variable.name}")
-    if variable.log_offset is not None:
-        return blame(terms.logged(column, variable.log_offset), f"no logarithm of {variable.name}")
-    return blame(terms.relevelled(column, variable), f"unseen level of {variable.name}")
+    unlogged = Term.of(replace(term.variable, log_offset=None))
+    column = blame(unlogged.read(frame, tick), "missing")
+    if unlogged != term:
+        column = blame(term.read(frame, tick), "no logarithm of")
+    return blame(term.coded(column), "unseen level of")

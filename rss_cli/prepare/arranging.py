@@ -1,0 +1,155 @@
+"""From a table as read to rows in order of time, with a role for each column."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+
+from rss_cli.arrays import Bools, Ints
+from rss_cli.errors import DataError, UsageError
+from rss_cli.prepare import eligibility, terms
+from rss_cli.prepare.dataset import TimeAxis
+from rss_cli.prepare.frame import Column, Frame, Kind, is_temporal, load_column, load_groups
+from rss_cli.prepare.roles import Roles, assign_roles, lag_name
+from rss_cli.prepare.time import ordering
+from rss_cli.prepare.time.resampling import parse_rule, plan_periods, resample
+from rss_cli.prepare.time.stepping import count_ticks, infer_scale
+from rss_cli.read.names import listing
+from rss_cli.settings import Settings
+
+TargetSource = Literal["option", "name", "last numeric column"]
+Candidates = dict[str, tuple[str, int]]  # name to source column and lag
+
+
+@dataclass(frozen=True)
+class Arranged:
+    """At most one row for each group and tick, complete or not, in the file's own units."""
+
+    frame: Frame  # the response and the candidates' source columns
+    tick: Ints
+    axis: TimeAxis
+    labels: list[str]  # of the groups
+    roles: Roles
+    target: str
+    target_source: TargetSource
+    candidates: Candidates
+    aside: eligibility.Aside
+
+
+def arrange(table: pa.Table, settings: Settings, hidden: Bools | None) -> Arranged:
+    roles = assign_roles(table.column_names, settings)
+    if settings.resample is not None:
+        parse_rule(settings.resample)
+    if len(table) < 2:
+        raise DataError(f"The data has {'only one row' if len(table) else 'no rows'}.")
+    group, labels = load_groups(table, roles.group)
+    axis, notes = ordering.choose_axis(table, roles, group)
+    frame = ordering.ordered_frame(table, _load(table, roles, axis, hidden), axis, group)
+    frame.notes += notes
+    if len(frame) < max(2, len(table) / 10):
+        raise DataError(
+            f"Only {len(frame):,} of {len(table):,} rows have a valid "
+            f"{listing([*axis.columns, *roles.group])}. Check --time and --group."
+        )
+    ordering.cut_period(frame, axis, settings)
+    ordering.drop_duplicates(
+        frame, [c for c in frame.columns if not eligibility.named_like_index(c)]
+    )
+
+    aside = eligibility.bookkeeping(frame, roles) | _dates(table, axis, roles)
+    target, target_source = _response(frame, roles, axis, aside)
+    candidates, aside = _candidates(frame, roles, target, aside)
+    sources = {target, *(column for column, _ in candidates.values())}
+    frame.columns = {name: column for name, column in frame.columns.items() if name in sources}
+
+    ordering.merge_repeats(frame, table, axis, roles, settings.resample is not None)
+    axis = _resample(frame, axis, roles, settings)
+    scale = infer_scale(frame.stamp, frame.group, axis.kind == "calendar")
+    tick = count_ticks(frame.stamp, frame.group, scale)
+    axis = replace(axis, scale=scale, ticks=int(tick.max()) + 1)
+    return Arranged(frame, tick, axis, labels, roles, target, target_source, candidates, aside)
+
+
+def _load(table: pa.Table, roles: Roles, axis: TimeAxis, hidden: Bools | None) -> dict[str, Column]:
+    """The columns that could be the response or a candidate."""
+    kinds: dict[str, Kind] = dict.fromkeys(roles.sum, "numeric")
+    kinds |= {name: "factor" for name in roles.categorical}
+    kinds |= {name: "circular" for name in roles.circular}
+    unused = {*axis.columns} - roles.named - {*roles.categorical}
+    unused = (unused | {*roles.exclude, *roles.group}) - {roles.target, *roles.lags}
+    columns = {}
+    for name, cells in zip(table.column_names, table.columns, strict=True):
+        if name not in unused:
+            column = load_column(name, cells, kinds.get(name))
+            if hidden is not None:
+                column = column.holding(np.where(hidden, np.nan, column.values))
+            columns[name] = column
+    return columns
+
+
+def _dates(table: pa.Table, axis: TimeAxis, roles: Roles) -> eligibility.Aside:
+    typed = zip(table.column_names, table.schema.types, strict=True)
+    return {
+        name: "dates or times"
+        for name, kind in typed
+        if is_temporal(kind) and name not in (*axis.columns, *roles.categorical)
+    }
+
+
+def _response(
+    frame: Frame, roles: Roles, axis: TimeAxis, aside: eligibility.Aside
+) -> tuple[str, TargetSource]:
+    how: TargetSource = "option"
+    if (target := roles.target) is None:
+        unfit = {*roles.named, *roles.exclude, *roles.group, *axis.columns}
+        target, by_name = eligibility.guess_response(frame, unfit, aside)
+        how = "name" if by_name else "last numeric column"
+    kind, _, labels = frame.columns[target]
+    if kind != "numeric" or aside.get(target) == "dates or times":
+        held = f"levels such as {listing(labels[:3])}" if labels else "dates, times or directions"
+        raise DataError(f"The response must be numeric, but '{target}' holds {held}. See -y.")
+    if target in roles.lags:
+        raise UsageError(
+            f"--lags cannot take the response '{target}'. Its past is modelled by the "
+            "autoregressive errors: see --ar-order."
+        )
+    return target, how
+
+
+def _candidates(
+    frame: Frame, roles: Roles, target: str, aside: eligibility.Aside
+) -> tuple[Candidates, eligibility.Aside]:
+    """The candidates in file order, each followed by its lags, and the columns set aside."""
+    candidates: Candidates = {}
+    dropped: eligibility.Aside = {}
+    named, barred = roles.named, {target, *roles.exclude, *roles.group}
+    for column in frame.columns:
+        for lag in (0, *roles.lags.get(column, ())):
+            name = lag_name(column, lag)
+            if lag and name in frame.columns:
+                raise DataError(f"--lags would make '{name}', but a column has that name.")
+            if name in barred or (roles.predictors and not lag and name not in named):
+                continue
+            if column in aside and name not in named:
+                dropped[name] = aside[column]
+            else:
+                candidates[name] = column, lag
+    terms.check_size(len(frame), len(candidates))
+    return candidates, dropped
+
+
+def _resample(frame: Frame, axis: TimeAxis, roles: Roles, settings: Settings) -> TimeAxis:
+    if settings.resample is None:
+        return axis
+    if axis.kind != "calendar":
+        raise DataError("--resample needs dates. Name their columns with --time.")
+    periods, rows = plan_periods(frame, settings.resample, axis.hour_ending, roles.sum), len(frame)
+    resample(frame, periods, axis.hour_ending, settings.coverage)
+    frame.notes.append(
+        f"Averaged {rows:,} rows into {len(frame):,} periods of {settings.resample}. "
+        f"A column needs {settings.coverage:.0%} of a period's values."
+    )
+    return replace(axis, periods=periods)
