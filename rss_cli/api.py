@@ -165,7 +165,11 @@ def _one_thread() -> AbstractContextManager[Any]:
 def _run(stage: Stage, opened: Input) -> Fit:
     with _one_thread():
         analysis = pipeline.analyse(opened, stage)
-    return Fit(**vars(analysis.result), _analysis=analysis, _path=opened.path)
+    return Fit(
+        **vars(replace(analysis.result, source=analysis.source)),
+        _analysis=analysis,
+        _path=opened.path,
+    )
 
 
 def _open(data: Data, target: str | None, options: Mapping[str, Any]) -> Input:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import zlib
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -13,6 +14,7 @@ import pyarrow as pa
 from rss_cli import __version__, files
 from rss_cli.artifacts import artifact_table, codec
 from rss_cli.artifacts.artifact_table import BLOCK, checksum
+from rss_cli.artifacts.migrations import migrated
 from rss_cli.errors import DataError
 from rss_cli.method.job import Analysis
 from rss_cli.method.results import Result
@@ -22,7 +24,7 @@ from rss_cli.read.reader import read
 from rss_cli.read.source import RESERVED, Source
 from rss_cli.settings import STEPS, Settings
 
-FORMAT = 1
+FORMAT = 2
 _HEADER, _CHECKSUM = b"rss", b"rss.checksum"
 _REMEDY = "Run rss on the original data again."
 
@@ -107,7 +109,9 @@ def restore(source: Source) -> Artifact | None:
         raise changed
 
     try:
-        result = codec.decode(Result, header["result"], rows=artifact_table.analysed_rows(table))
+        result = codec.decode(
+            Result, migrated(header)["result"], rows=artifact_table.analysed_rows(table)
+        )
     except KeyError as error:
         raise newer from error
     original = Source(
@@ -118,7 +122,7 @@ def restore(source: Source) -> Artifact | None:
         numbers=arrow.values(table[RESERVED + "row"]),
         origin=header["origin"],
     )
-    return Artifact(original, result, header["rss_version"])
+    return Artifact(original, replace(result, source=original), header["rss_version"])
 
 
 def read_header(metadata: Mapping[bytes, bytes]) -> dict[str, Any] | None:
@@ -138,7 +142,9 @@ def _header(analysis: Analysis) -> bytes:
         "stages": STEPS[STEPS.index("rectify") : STEPS.index(result.stage) + 1],
         "origin": analysis.source.origin,
         "reader_notes": analysis.source.notes,
-        "result": {name: value for name, value in vars(result).items() if name != "rows"},
+        "result": {
+            name: value for name, value in vars(result).items() if name not in ("rows", "source")
+        },
     }
     return json.dumps(codec.encode(header), allow_nan=False, separators=(",", ":")).encode()
 

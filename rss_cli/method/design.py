@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from collections.abc import Iterable
 
 import numpy as np
 
 from rss_cli.arrays import Bools, Floats, Ints
+from rss_cli.method.family import family_of
+from rss_cli.method.matrix import Matrix
+from rss_cli.method.patterns.calendar import Calendar
 from rss_cli.method.results import Rectification
 from rss_cli.prepare.dataset import Dataset
 from rss_cli.stats.robust.location import MAD_TO_SD, group_medians, mode_share
 from rss_cli.stats.rows import chunks, scattered
-from rss_cli.stats.series.ar import timeline
+from rss_cli.stats.series.ar import Whitener, timeline, whitener
 
 TIED_SHARE = 0.2  # a column with more of its rows on one value stays out of distances
-FLAT_RESPONSE_SHARE = 1 / 3  # beyond this an S-estimate can collapse onto the tied rows
 LARGEST = 1e15  # standard units; farther values are as far as can matter, and must not overflow
 
 
@@ -32,15 +34,11 @@ class Design:
         self.terms = np.arange(self.width)
         self._tied_share = np.full(self.width, np.nan)  # filled as terms are asked about
         self.sample = scattered(self.n, int(np.clip(2_000_000 // (self.width + 1), 128, 2000)))
+        self.family, self.calendar = family_of(dataset.y[self.sample]), Calendar(dataset)
         self.centre, self.spread = self._standards(dataset.x)
         y_centre, y_spread = self._standards(dataset.y[:, None])
         self.y_centre, self.y_spread = y_centre[:, 0], float(y_spread[0])
         self.y = np.clip((dataset.y - self.y_centre[dataset.group]) / y_spread, -LARGEST, LARGEST)
-
-    @cached_property
-    def flat_response(self) -> bool:
-        """So much of the response is one value that robust fits give way to least squares."""
-        return bool(mode_share(self.dataset.y[self.sample, None])[0] > FLAT_RESPONSE_SHARE)
 
     def continuous(self, terms: Ints) -> Bools:
         """Which of these terms are neither dummies nor heavily tied."""
@@ -57,15 +55,18 @@ class Design:
         values /= self.spread[columns]
         return np.clip(values, -LARGEST, LARGEST, out=values)
 
-    def matrix(self, terms: Ints, adjustments: Floats | None = None) -> Floats:
-        """A new array: a column of ones, the adjustment columns, these terms, the response."""
+    def matrix(self, terms: Ints, adjustments: Floats | None = None) -> Matrix:
+        """A new matrix of these terms."""
         first = 1 if adjustments is None else 1 + adjustments.shape[1]
         z = np.empty((self.n, first + len(terms) + 1))
         for rows in chunks(*z.shape):
             z[rows, 0], z[rows, first:-1], z[rows, -1] = 1, self.x(terms, rows), self.y[rows]
         if adjustments is not None:
             z[:, 1:first] = adjustments
-        return z
+        return Matrix(z, first)
+
+    def whitener(self, ar: Iterable[float], usable: Bools, depth: int | None = None) -> Whitener:
+        return whitener(list(ar), self.dataset.tick, self.dataset.group, usable, depth)
 
     def combine(self, terms: Ints, coefficients: Floats) -> Floats:
         """x(terms) @ coefficients, without building x."""

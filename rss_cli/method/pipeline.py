@@ -12,6 +12,7 @@ from rss_cli.errors import DataError
 from rss_cli.method.concentrate.stage import concentrate
 from rss_cli.method.design import Design
 from rss_cli.method.job import Analysis, Input
+from rss_cli.method.recipe import RECIPES
 from rss_cli.method.rectify import diagnose as tests
 from rss_cli.method.rectify.stage import rectify
 from rss_cli.method.rectify.working import first_fit
@@ -23,9 +24,7 @@ from rss_cli.progress import SILENT, Progress
 from rss_cli.settings import STAGES, STEPS, Settings, Stage, flag
 
 Until = Literal["prepare", Stage]
-CLEANING = ("robust", "paper")  # the methods with a first and a second stage
-LEAST_ROWS = 20  # beyond the levels and forced terms, for a method that cleans or splits
-LEAST_ROWS_SINGLE = 4
+LEAST_ROWS, LEAST_ROWS_SINGLE = RECIPES["robust"].least_rows, RECIPES["single"].least_rows
 
 
 def analyse(
@@ -136,19 +135,19 @@ def _resumed(fresh: Result, saved: Result, until: Until) -> Result:
         for name in ("source_row", "tick", "group", "response")
     )
     # Other words for the same columns change nothing, but filling and averaging change values.
-    upsetting = [
+    invalidating = [
         flag(name)
         for name, step in changes.items()
         if step == "rectify"
         or name in ("missing", "sum", "coverage")
         or (step == "prepare" and not same_data)
     ]
-    if upsetting or not same_data:
+    if invalidating or not same_data:
         if saved.rectification is None:
             return fresh
         cause = (
-            f"{', '.join(upsetting)} changed"
-            if upsetting
+            f"{', '.join(invalidating)} changed"
+            if invalidating
             else "The data is now prepared differently"
         )
         note = f"{cause}, so the artifact's stages were redone from its original columns."
@@ -177,9 +176,8 @@ def _advance(
     if not stages:
         return result
     design, settings = Design(dataset), result.settings
-    least = LEAST_ROWS_SINGLE if settings.method == "single" else LEAST_ROWS
-    _require_rows(design, least, f"--method {settings.method}")
-    cleaning = settings.method in CLEANING
+    _require_rows(design, result.recipe.least_rows, f"--method {settings.method}")
+    cleaning = result.recipe.cleans
     if not (cleaning and design.ordered) and (settings.ar_order or settings.adjust):
         reason = "--time none" if cleaning else f"--method {settings.method}"
         note = f"{reason} skips rectifying, so --ar-order and --adjust have no effect."

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from rss_cli.arrays import Bools, Floats, Ints
+from rss_cli.method.recipe import RECIPES, Recipe
 from rss_cli.prepare.dataset import Layout
+from rss_cli.read.source import Source
 from rss_cli.settings import Settings
 
 Status = Literal["selected", "forced", "substitute", "unconfirmed", "below threshold"]
+PatternKind = Literal[
+    "trend", "shift", "season", "week", "weekday", "hour", "weekend hours", "cycle"
+]
 
 # What became of an analysed row; `Rows.verdict` indexes this.
 VERDICTS = (
@@ -40,11 +45,27 @@ class Autocorrelation:
 class Adjustment:
     """A trend, level shift or cycle that is part of every model."""
 
-    name: str  # trend, level shift, season, week, weekday, hour, weekend hours, "cycle of 7 steps"
+    kind: PatternKind
     size: int  # polynomial degree or number of harmonics
     origin: float
     period: float  # of a cycle; the span of a trend
     on_clock: bool  # origin and period are in the clock's microseconds, not ticks
+
+    @property
+    def name(self) -> str:
+        """For people."""
+        if self.kind == "cycle":
+            return f"cycle of {self.period:.4g} steps"
+        return "level shift" if self.kind == "shift" else self.kind
+
+    @property
+    def periodic(self) -> bool:
+        return self.kind not in ("trend", "shift")
+
+    @property
+    def width(self) -> int:
+        """Its number of columns: a sine and a cosine for each harmonic, or one for each degree."""
+        return self.size * (1 + self.periodic)
 
 
 @dataclass(frozen=True)
@@ -97,7 +118,7 @@ class Model:
     """The selected variables refitted on the clean rows, in original units.
 
     The mean of a row is its group's level, plus its terms and then its adjustment columns
-    (`stages.adjust.columns`) times their estimates. With d those same values minus `centre`, the
+    (`patterns.basis.columns`) times their estimates. With d those same values minus `centre`, the
     mean's standard error is `sigma * sqrt(1 / level_weights[group] + |(d / spread) @ root|^2)`.
     """
 
@@ -164,6 +185,14 @@ class Rows:
 
 
 @dataclass(frozen=True)
+class Doubt:
+    """Something that puts the answer in question."""
+
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
 class Result:
     """An analysis so far. A stage that has not run, or that the method lacks, is None."""
 
@@ -180,6 +209,13 @@ class Result:
     rectification: Rectification | None = None
     concentration: Concentration | None = None
     selection: Selection | None = None
+    warnings: tuple[Doubt, ...] = ()
+    # The table as read, where the result has been loaded or is about to be used with it.
+    source: Source | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def recipe(self) -> Recipe:
+        return RECIPES[self.settings.method]
 
     @property
     def target(self) -> str:

@@ -10,7 +10,8 @@ import numpy as np
 from rss_cli.arrays import Floats, Ints
 from rss_cli.errors import DataError
 from rss_cli.method.job import Input
-from rss_cli.method.pipeline import CLEANING, analyse
+from rss_cli.method.pipeline import analyse
+from rss_cli.method.recipe import RECIPES
 from rss_cli.method.results import Result
 from rss_cli.method.select.clean import clean
 from rss_cli.prepare.dataset import Dataset
@@ -115,7 +116,7 @@ def stepwise(given: Input, stepping: Stepping, progress: Progress = SILENT) -> S
 
 
 def _analyse(given: Input, robust: bool, progress: Progress) -> tuple[Dataset, Result, list[str]]:
-    if robust and given.settings.method not in CLEANING:
+    if robust and not RECIPES[given.settings.method].cleans:
         given = replace(given, settings=replace(given.settings, method="robust"))
     cleaning = robust or (given.saved is not None and given.saved.rectification is not None)
     analysis = analyse(given, "concentrate" if cleaning else "prepare", progress)

@@ -11,13 +11,12 @@ import numpy as np
 from scipy import special
 
 from rss_cli.arrays import Floats, Ints
-from rss_cli.method.patterns import basis
 from rss_cli.method.results import Model, Result
 from rss_cli.prediction.fitted import adjustments, finished
 from rss_cli.stats.series.ar import HORIZON, autocovariances, whitener
 from rss_cli.stats.series.forecast import credible, variance_dof
 
-_SLOW = ("trend", "level shift", "season")
+_SLOW = ("trend", "shift", "season")
 
 
 @dataclass(frozen=True)
@@ -80,8 +79,7 @@ def forecasts(result: Result, new: NewRows, level: float) -> tuple[Floats, Float
 
 
 def _slow_terms(result: Result) -> int:
-    slow = [each for each in adjustments(result) if each.name in _SLOW]
-    return 1 + basis.columns(slow, result.rows.tick[:1], None).shape[1]
+    return 1 + sum(each.width for each in adjustments(result) if each.kind in _SLOW)
 
 
 def _multiplier(result: Result, model: Model, level: float) -> float:

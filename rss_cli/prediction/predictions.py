@@ -12,7 +12,7 @@ import pyarrow as pa
 from rss_cli.arrays import Bools, Floats
 from rss_cli.artifacts import artifact
 from rss_cli.errors import DataError, UsageError
-from rss_cli.method.results import Result
+from rss_cli.method.results import Doubt, Result
 from rss_cli.prediction.fitted import adjustments, finished, means, own_units, regressors
 from rss_cli.prediction.intervals import NewRows, forecasts, margins
 from rss_cli.prepare.new_rows import Encoded, encode
@@ -22,6 +22,7 @@ from rss_cli.read.reader import read
 from rss_cli.read.source import Source
 
 NUMBERS = ("observed", "prediction", "low", "high", "forecast", "forecast_low", "forecast_high")
+_OTHER_JOB = "of another --by job"
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Predictions:
     forecast_high: Floats
     reason: pa.Array  # text: why a row has no prediction
     notes: tuple[str, ...] = ()
+    warnings: tuple[Doubt, ...] = ()
 
     def table(self) -> pa.Table:
         """The columns as `rss predict` writes them. A key that would clash gains underscores."""
@@ -81,7 +83,8 @@ def predict(
         **dict(zip(NUMBERS, values, strict=True)),
         reason=_reasons(new, np.isnan(values[1])),
     )
-    return replace(predictions, notes=(*source.notes, *_notes(result, predictions)))
+    notes = (*source.notes, *_notes(result, predictions))
+    return replace(predictions, notes=notes, warnings=tuple(_warnings(predictions)))
 
 
 def _encoded(result: Result, source: Source) -> Encoded:
@@ -102,7 +105,7 @@ def _encoded(result: Result, source: Source) -> Encoded:
         )
     if time.kind == "file" and source.digest == result.digest:
         new = replace(new, tick=new.tick - time.ticks)
-    position, reasons = np.full(len(ours), -1), np.full(len(ours), "of another --by job", object)
+    position, reasons = np.full(len(ours), -1), np.full(len(ours), _OTHER_JOB, object)
     position[ours], reasons[ours] = new.position, new.reasons
     return replace(new, position=position, reasons=tuple(reasons))
 
@@ -135,15 +138,19 @@ def _reasons(new: Encoded, empty: Bools) -> pa.Array:
     return arrow.text(index, list(labels))
 
 
-def _notes(result: Result, found: Predictions) -> Iterator[str]:
+def _warnings(found: Predictions) -> Iterator[Doubt]:
     index, labels = arrow.codes(found.reason)
-    if labels:
-        counts = np.bincount(index[index >= 0])
+    counts = np.bincount(index[index >= 0], minlength=len(labels))
+    if set(labels) - {_OTHER_JOB}:
         common = [f"{labels[i]} ({counts[i]:,})" for i in np.argsort(-counts, kind="stable")[:3]]
-        yield (
+        yield Doubt(
+            "unpredicted_rows",
             f"No prediction for {counts.sum():,} of {len(index):,} rows: "
-            f"{'; '.join(common)}{'; others' if len(labels) > 3 else ''}."
+            f"{'; '.join(common)}{'; others' if len(labels) > 3 else ''}.",
         )
+
+
+def _notes(result: Result, found: Predictions) -> Iterator[str]:
     if result.layout.response.log_offset is not None:
         yield f"{result.target} was fitted on a log scale: a prediction is a median, not a mean."
     if absent := [

@@ -175,7 +175,7 @@ def test_a_truncated_artifact_is_refused(rectified, length):
 
 def test_a_newer_format_is_refused(rectified):
     table = pq.ParquetFile(rectified).read()
-    pq.write_table(with_header(table, b'"format_version":1', b'"format_version":2'), "new.parquet")
+    pq.write_table(with_header(table, b'"format_version":2', b'"format_version":3'), "new.parquet")
     with pytest.raises(DataError, match="newer rss"):
         open_input("new.parquet", {})
 

@@ -19,7 +19,7 @@ from rss_cli.stats.robust.rfch import robust_distances
 from rss_cli.stats.rows import chunks, scattered
 
 UNUSUAL = 2.5  # robust deviations: in a suspect row, such cells are the ones in doubt
-GROSS = 20.0  # robust deviations of a tied column's other values
+TIED_FAR = 20.0  # robust deviations of a tied column's other values
 SLOW = 1.0  # robust deviations: the most that a slowly moving column's usual step can be
 SPIKE = 3.5  # robust deviations of such a column's steps
 # Cells whose effect is under one error scale do no damage in this many rows. With more rows the
@@ -80,14 +80,14 @@ def suspects(design: Design, terms: Ints, distance: Floats) -> Suspects:
     continuous = design.continuous(terms)
     doubted = distance > (cutoff(design, terms) or np.inf)
     if not continuous.all():
-        doubted |= (np.abs(design.x(terms[~continuous])) > GROSS).any(axis=1)
+        doubted |= (np.abs(design.x(terms[~continuous])) > TIED_FAR).any(axis=1)
     slow, steps = _slow_columns(design, terms, continuous)
     spiked = _spiked(design, terms[slow], SPIKE * steps)
 
     rows = np.flatnonzero(irregular(design, doubted | spiked))
     x, spiked = design.x(terms, rows), spiked[rows]
     # A slow column is often far from its median: beside a spike, only a wild cell is in doubt.
-    bar = np.where(continuous, UNUSUAL * (1 + spiked[:, None]), GROSS)
+    bar = np.where(continuous, UNUSUAL * (1 + spiked[:, None]), TIED_FAR)
     excess = x * (np.abs(x) > bar)
     farthest = np.abs(excess).max(axis=1, initial=0)
     if spiked.any():

@@ -15,7 +15,7 @@ import numpy as np
 from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.method.concentrate.leverage import Suspects
 from rss_cli.method.design import Design
-from rss_cli.method.patterns.recurring import GROSS
+from rss_cli.method.patterns.recurring import FAR
 from rss_cli.method.results import EPISODE, KEPT, LEVERAGE, OUTLIER, SHOCK
 from rss_cli.stats.robust.location import mad
 from rss_cli.stats.robust.mm import TINY_SCALE
@@ -45,7 +45,7 @@ def predecessors(verdict: Ints) -> Bools:
 
 def gross(design: Design, errors: Floats) -> Bools:
     """The errors that are too large whatever their autocorrelation."""
-    return (np.abs(errors) > GROSS * max(mad(errors), TINY_SCALE)) & (not design.flat_response)
+    return np.abs(errors) > design.family.limit(FAR) * max(mad(errors), TINY_SCALE)
 
 
 def first_holes(outlying: Bools, suspects: Suspects) -> Bools:
@@ -69,7 +69,7 @@ def judge(
     `depth` limits the predecessors in the filter that is returned.
     """
     tick, group = design.dataset.tick, design.dataset.group
-    cutoff = np.inf if design.flat_response else CUTOFF
+    cutoff = design.family.limit(CUTOFF)
     shrinkage = 1 - (len(estimates) + design.groups) / design.n  # of residuals, by fitting
     effects = suspects.excess @ estimates
     holes, volatility = first_holes(gross(design, errors), suspects), None
@@ -114,15 +114,16 @@ def _standards(
     rows = rows[scattered(len(rows), 20_000)]
     centre = np.median(innovations[rows])
     deviations = (innovations[rows] - centre) / (1 if volatility is None else volatility[rows])
-    scale = np.std(deviations) if design.flat_response else mad(deviations)
+    scale = design.family.scale(deviations)
     return float(centre), max(float(scale) / max(shrinkage, 0.25), TINY_SCALE)
 
 
 def _shock_runs(outlying: Bools, wrong: Bools, across: Floats, direct: Floats) -> Bools:
     """The runs of outlying rows that shocks explain more cheaply than bad readings do.
 
-    `across` are residuals with the runs as holes, and `direct` with them as predecessors. Each
-    story pays for its outliers, and for the squared residual of the row after the run.
+    `across` are residuals with the runs as holes, and `direct` with them as predecessors. An
+    explanation's cost is a fixed amount for each outlier that it needs, plus the squared residual
+    of the row after the run.
     """
     follows = np.append(False, outlying[:-1])
     starts = outlying & ~follows

@@ -9,6 +9,7 @@ from scipy import special
 
 from rss_cli.method.concentrate import leverage, outliers
 from rss_cli.method.design import Design
+from rss_cli.method.matrix import RowTransform
 from rss_cli.method.results import DISTANT, KEPT, Concentration, Rectification, Result, Rows
 from rss_cli.stats.robust.location import mad
 from rss_cli.stats.robust.mm import TINY_SCALE
@@ -22,7 +23,7 @@ def concentrate(design: Design, result: Result) -> Result:
     rectification = result.rectification
     assert rectification is not None
     exact = rectification.scale <= TINY_SCALE * design.y_spread
-    joint = result.settings.method == "paper" and not exact and not design.flat_response
+    joint = result.recipe.cuts_by_distance and not exact and design.family.robust
     rows, *cutoffs = (_by_distance if joint else _by_fit)(design, rectification, result.rows)
     aside = ~rows.kept
     top = np.argsort(rows.response, kind="stable")[-max(design.n // 10, 1) :]
@@ -37,7 +38,7 @@ def concentrate(design: Design, result: Result) -> Result:
 
 
 def _by_fit(design: Design, rectification: Rectification, rows: Rows) -> _Outcome:
-    """The default: large residuals go, and far-out predictors that the response belies."""
+    """The default: large residuals go, and far-out predictors that the response does not follow."""
     terms, estimates = design.standard_estimates(rectification)
     suspects = leverage.suspects(design, terms, rows.distance)
     errors = rows.error / design.y_spread
@@ -45,7 +46,7 @@ def _by_fit(design: Design, rectification: Rectification, rows: Rows) -> _Outcom
     rows = replace(
         rows, verdict=judged.verdict, residual=judged.residual, volatility=judged.volatility
     )
-    return rows, leverage.cutoff(design, terms), None if design.flat_response else outliers.CUTOFF
+    return rows, leverage.cutoff(design, terms), outliers.CUTOFF if design.family.robust else None
 
 
 def _by_distance(design: Design, rectification: Rectification, rows: Rows) -> _Outcome:
@@ -55,10 +56,10 @@ def _by_distance(design: Design, rectification: Rectification, rows: Rows) -> _O
     """
     terms, estimates = design.standard_estimates(rectification)
     continuous = design.continuous(terms)
-    z = design.matrix(terms[continuous])
-    z[:, -1] = rows.error / design.y_spread + z[:, 1:-1] @ estimates[continuous]
-    whitener(rectification.ar, rows.tick, rows.group, rows.kept).overwrite(z)
-    joint = z[:, 1:]
+    matrix = design.matrix(terms[continuous])
+    matrix.response[:] = rows.error / design.y_spread + matrix.terms @ estimates[continuous]
+    filter_ = whitener(rectification.ar, rows.tick, rows.group, rows.kept)
+    joint = RowTransform(filter_).apply(matrix).body
     joint -= np.median(joint[design.sample], axis=0)
     joint /= np.maximum(mad(joint[design.sample]), TINY_SCALE)
     distance = robust_distances(joint.__getitem__, *joint.shape)

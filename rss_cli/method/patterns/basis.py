@@ -8,11 +8,9 @@ import numpy as np
 
 from rss_cli.arrays import Floats, Ints
 from rss_cli.method.design import Design
+from rss_cli.method.patterns.calendar import SATURDAY
 from rss_cli.method.results import Adjustment
 from rss_cli.read.cells.dates import DAY, weekday
-
-YEAR = 365.2425 * DAY
-SATURDAY = 5
 
 
 def columns(adjustments: Sequence[Adjustment], tick: Ints, clock: Ints | None) -> Floats:
@@ -20,7 +18,7 @@ def columns(adjustments: Sequence[Adjustment], tick: Ints, clock: Ints | None) -
     parts: list[Floats] = [np.zeros((len(tick), 0))]
     for each in adjustments:
         time = clock if each.on_clock and clock is not None else tick
-        parts.append({"trend": _trend, "level shift": _shift}.get(each.name, _cycle)(each, time))
+        parts.append({"trend": _trend, "shift": _shift}.get(each.kind, _cycle)(each, time))
     return np.hstack(parts)
 
 
@@ -70,10 +68,10 @@ def _shift(shift: Adjustment, time: Ints) -> Floats:
 
 
 def _cycle(cycle: Adjustment, time: Ints) -> Floats:
-    time = time // DAY * DAY if cycle.name == "weekday" else time
+    time = time // DAY * DAY if cycle.kind == "weekday" else time
     turn = np.exp(2j * np.pi * ((time - cycle.origin) % cycle.period / cycle.period))
     waves = np.cumprod(np.broadcast_to(turn[:, None], (len(time), cycle.size)), axis=1)
     waves = np.ascontiguousarray(waves).view(np.float64)
-    if cycle.name == "weekend hours":  # how the daily cycle differs on Saturdays and Sundays
+    if cycle.kind == "weekend hours":  # how the daily cycle differs on Saturdays and Sundays
         waves[weekday(time) < SATURDAY] = 0
     return np.where(np.abs(waves) < 1e-12, 0, waves)  # a wave sampled at its zeros is zero

@@ -11,10 +11,10 @@ from scipy import special
 from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.errors import DataError
 from rss_cli.method.design import Design
-from rss_cli.method.patterns.basis import YEAR, columns
+from rss_cli.method.patterns.basis import columns
+from rss_cli.method.patterns.calendar import YEAR
 from rss_cli.method.patterns.discovery import Remainder, discover
 from rss_cli.method.results import Adjustment
-from rss_cli.read.cells.dates import DAY
 from rss_cli.settings import ADJUSTMENTS
 from rss_cli.stats.linear import gram
 from rss_cli.stats.linear.levels import remove_levels
@@ -38,10 +38,10 @@ _NEEDS = {
 def requested(design: Design, names: set[str]) -> tuple[Adjustment, ...]:
     """The adjustments that --adjust names: whole cycles, and a linear trend."""
     names = names & set(ADJUSTMENTS) if design.ordered else set()
-    possible = [each for each in _possible(design) if each.name in names]
-    for name in sorted(names - {each.name for each in possible}):
+    possible = [each for each in _possible(design) if each.kind in names]
+    for name in sorted(names - {each.kind for each in possible}):
         raise DataError(f"--adjust {name} needs {_NEEDS[name]}. Name them with --time.")
-    return tuple(replace(each, size=1) if each.name == "trend" else each for each in possible)
+    return tuple(replace(each, size=1) if each.kind == "trend" else each for each in possible)
 
 
 def detected(design: Design, errors: Floats, terms: Ints, usable: Bools) -> tuple[Adjustment, ...]:
@@ -63,7 +63,7 @@ def detected(design: Design, errors: Floats, terms: Ints, usable: Bools) -> tupl
         new = next(filter(None, (discover(design, left, rows) for left in remainders)), None)
         if new is None or new in possible:
             break
-        if new.name == "level shift":
+        if new.kind == "shift":
             # It goes before the trend, which would stand in for it. Fast cycles are settled.
             slow = [each for each in possible if _slow(each)]
             possible = [new, *slow, *(each for each in found if not _slow(each))]
@@ -74,49 +74,32 @@ def detected(design: Design, errors: Floats, terms: Ints, usable: Bools) -> tupl
 
 def _possible(design: Design) -> list[Adjustment]:
     """What the time axis can show, each at its largest size."""
-    tick, clock = design.dataset.tick, design.dataset.clock
-    found = [Adjustment("trend", 3, float(tick.min()), float(np.ptp(tick) or 1), on_clock=False)]
-    seconds = design.dataset.layout.time.step_seconds
-    if clock is None or not seconds:
-        return found
-    step = seconds * 1e6
-    span = np.ptp(clock) + step
-    hours = Adjustment("hour", min(int(DAY / step / 2), 12), 0.0, DAY, on_clock=True)
-    if step <= DAY / 2 and span >= 2 * DAY:
-        found.append(hours)
-    if step <= DAY / 2 and span >= 14 * DAY:
-        found.append(replace(hours, name="weekend hours"))
-        found.append(Adjustment("week", 3, 0.0, 7 * DAY, on_clock=True))
-    if step < 2 * DAY and span >= 14 * DAY:
-        found.append(Adjustment("weekday", 3, 0.0, 7 * DAY, on_clock=True))
-    if step < YEAR / 3 and span >= 0.95 * YEAR:
-        if span < 1.5 * YEAR:  # bends in the trend could not be told from the season
-            found[0] = replace(found[0], size=1)
-        # Months differ in length, so their year is counted in ticks.
-        steps, fine = round(YEAR / step), step < 27 * DAY
-        found.append(Adjustment("season", min(steps // 2, 6), 0.0, YEAR if fine else steps, fine))
-    return found
+    tick, cycles = design.dataset.tick, design.calendar.cycles()
+    # In under a year and a half, bends in the trend could not be told from the season.
+    brief = design.calendar.span < 1.5 * YEAR and any(each.kind == "season" for each in cycles)
+    span = float(np.ptp(tick) or 1)
+    return [Adjustment("trend", 1 if brief else 3, float(tick.min()), span, False), *cycles]
 
 
 def _affordable(adjustments: list[Adjustment], rows: int) -> list[Adjustment]:
     """Sizes cut back until a short series can bear them all."""
     for most in range(12, 0, -1):
         cut = [replace(each, size=min(each.size, most)) for each in adjustments]
-        if sum(each.size * _width(each) for each in cut) * ROWS_PER_COLUMN <= rows:
+        if sum(each.width for each in cut) * ROWS_PER_COLUMN <= rows:
             break
     return cut
 
 
 def _slow(adjustment: Adjustment) -> bool:
     """Whether the swings of AR errors could pass for it. A season of 12 steps is too quick."""
-    if adjustment.name == "season":
+    if adjustment.kind == "season":
         return adjustment.on_clock
-    return adjustment.name in ("trend", "level shift", "week")
+    return adjustment.kind in ("trend", "shift", "week")
 
 
 def _width(adjustment: Adjustment) -> int:
     """Columns for each degree or harmonic."""
-    return 1 if adjustment.name in ("trend", "level shift") else 2
+    return 1 + adjustment.periodic
 
 
 def _tests(
@@ -133,11 +116,11 @@ def _tests(
     tick, group = data.tick[rows], data.group[rows]
     basis = columns(possible, tick, None if data.clock is None else data.clock[rows])
     lasting = sum(each.size for each in possible if _width(each) == 1)
-    slow = sum(each.size * _width(each) for each in possible if _slow(each))
+    slow = sum(each.width for each in possible if _slow(each))
     leading = [
         not _slow(each) or column < _width(each)
         for each in possible
-        for column in range(each.size * _width(each))
+        for column in range(each.width)
     ]
     levels = design.groups + sum(_width(each) for each in possible if _slow(each))
     order = int(np.clip(len(rows) // design.groups // 30, 2, MOST_ORDER))

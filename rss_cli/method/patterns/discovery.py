@@ -35,7 +35,7 @@ def discover(design: Design, left: Remainder, rows: Ints) -> Adjustment | None:
     tick = design.dataset.tick
     if period := strongest_period(left.noise, tick[rows]):
         harmonics = min(int(period / 2), MOST_HARMONICS)
-        return Adjustment(f"cycle of {period:.4g} steps", harmonics, 0.0, period, on_clock=False)
+        return Adjustment("cycle", harmonics, 0.0, period, on_clock=False)
     if design.groups > 1:
         return None
     place, score = strongest_shift(left.noise, left.slow, left.ar)
@@ -44,7 +44,7 @@ def discover(design: Design, left: Remainder, rows: Ints) -> Adjustment | None:
     jump = _jump_near(design, rows[place])
     if jump is None and score <= SHIFT:
         return None
-    return Adjustment("level shift", 1, float(tick[jump or rows[place]]), 0.0, on_clock=False)
+    return Adjustment("shift", 1, float(tick[jump or rows[place]]), 0.0, on_clock=False)
 
 
 def _jump_near(design: Design, row: int) -> int | None:

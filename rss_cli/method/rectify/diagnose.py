@@ -6,6 +6,7 @@ import numpy as np
 
 from rss_cli.arrays import Bools, Floats
 from rss_cli.method.design import Design
+from rss_cli.method.matrix import Matrix
 from rss_cli.method.results import Autocorrelation
 from rss_cli.stats.robust.mm import fit_squares
 from rss_cli.stats.series.durbin_watson import autocorrelations, null_distribution
@@ -16,20 +17,20 @@ LEAST_PAIRS = 3
 
 
 def autocorrelation(
-    design: Design, z: Floats, usable: Bools, residuals: Floats, scale: float
+    design: Design, matrix: Matrix, usable: Bools, residuals: Floats, scale: float
 ) -> Autocorrelation | None:
-    """Test the least-squares residuals of z, and these robust ones; None if nothing can be tested.
+    """Test the least-squares residuals, and these robust ones; None if nothing can be tested.
 
-    z is a regression matrix with any group levels removed.
+    The matrix has any group levels removed.
     """
     rows = np.flatnonzero(usable)
-    time, classical = design.time[rows], fit_squares(z, usable)
+    time, classical = design.time[rows], fit_squares(matrix.z, usable)
     pairs = int(np.count_nonzero(np.diff(time) == 1))
     clipped = np.clip(residuals[rows], -CLIP * scale, CLIP * scale)
     clipped -= clipped.mean()
     if pairs < LEAST_PAIRS or classical.exact or not clipped.any():
         return None
-    null = null_distribution(z[:, 1:-1], rows, design.time, design.dataset.group)
+    null = null_distribution(matrix.regressors, rows, design.time, design.dataset.group)
     lags = min(24 if design.within_days else 12, max(len(rows) // design.groups // 4, 1))
     return Autocorrelation(
         *null.test(classical.residuals[rows]),

@@ -9,6 +9,7 @@ import numpy as np
 from rss_cli.arrays import Bools, Floats
 from rss_cli.method.concentrate import leverage, outliers
 from rss_cli.method.design import Design
+from rss_cli.method.matrix import Matrix, RowTransform
 from rss_cli.method.patterns import basis, detection, recurring
 from rss_cli.method.rectify import diagnose, working
 from rss_cli.method.rectify.working import WorkingFit
@@ -22,7 +23,6 @@ from rss_cli.method.results import (
 )
 from rss_cli.progress import Progress
 from rss_cli.settings import Settings
-from rss_cli.stats.series.ar import whitener
 from rss_cli.stats.series.ar_fit import choose_order, corrected, fit_ar
 
 MAX_ITERATIONS = 12
@@ -52,10 +52,10 @@ def rectify(design: Design, result: Result, progress: Progress) -> Result:
     settings = result.settings
     progress("Rectifying", 0, MAX_ITERATIONS)
     first, before = working.first_fit(design)
-    if settings.method == "paper":
-        end = _once(design, settings, first, before)
-    else:
+    if result.recipe.iterates:
         end = _iterated(design, settings, first, progress)
+    else:
+        end = _once(design, settings, first, before)
     progress("Rectifying", MAX_ITERATIONS, MAX_ITERATIONS)
     fit = end.fit
     rectification = Rectification(
@@ -90,72 +90,98 @@ def _once(
     columns = basis.fitted_columns(design, adjustments)
     if adjustments:
         usable = ~recurring.strays(design, fit.errors)
-        fit, _ = working.refit(design, fit, columns, None, usable, every)
+        fit, _ = working.refit(design, fit, columns, RowTransform(), usable, every)
     if before and (settings.ar_order is not None or diagnose.found(before)):
         order = 1 if settings.ar_order is None else settings.ar_order
-        ar = fit_ar(fit.errors, design.time, every, order, None, not design.flat_response)
+        ar = fit_ar(fit.errors, design.time, every, order, None, design.family.robust)
         ar = _stationary(design, ar, adjustments)
-    filter_ = whitener(list(ar), design.dataset.tick, design.dataset.group, every)
-    fit, z = working.refit(design, fit, columns, filter_, every, every)
-    after = _after(design, z, every, fit)
+    filter_ = RowTransform(design.whitener(ar, every))
+    fit, matrix = working.refit(design, fit, columns, filter_, every, every)
+    after = _after(design, matrix, every, fit)
     return _Filtered(fit, ar, adjustments, after, np.full(design.n, np.nan))
 
 
-def _iterated(design: Design, settings: Settings, fit: WorkingFit, progress: Progress) -> _Filtered:
-    """In turn: the AR model of the errors, the verdict on each row, the MM fit of filtered rows."""
-    terms, tick, group = fit.terms, design.dataset.tick, design.dataset.group
-    distance, suspects = _suspects(design, fit)
-    trusted = np.ones(design.n, dtype=bool)
-    trusted[suspects.rows] = len(suspects.rows) > design.n / 2
-    strays = recurring.strays(design, fit.errors)
-    adjustments = _adjustments(design, settings, fit, ~strays)
-    columns = basis.fitted_columns(design, adjustments)
-    if adjustments or not trusted.all():
-        usable = ~outliers.first_holes(strays, suspects)
-        fit = working.refit(design, fit, columns, None, usable, trusted)[0]
-    usable = ~outliers.first_holes(outliers.gross(design, fit.errors), suspects)
+class _Iteration:
+    """In turn: the AR model of the errors, the verdict on each row, the fit of filtered rows."""
 
-    estimate, ar = None, _NO_AR
-    # A quarter of a standard error, but no finer than matters.
-    tolerance = max(0.25 / np.sqrt(design.n), 0.004)
-    for iteration in range(1, MAX_ITERATIONS + 1):
-        progress("Rectifying", iteration - 1, MAX_ITERATIONS)
-        if not np.array_equal(fit.terms, terms):
-            terms, (distance, suspects) = fit.terms, _suspects(design, fit)
-        previous, last_ar = fit, ar
-        ar = _NO_AR
-        if design.ordered and not fit.fit.exact:
-            estimate = _estimate_ar(design, settings, fit.errors, usable, estimate, iteration)
-            ar = _stationary(design, estimate, adjustments)
-        if iteration <= VERDICT_ITERATIONS:
-            judged = outliers.judge(
-                design,
-                fit.errors,
-                list(ar),
-                suspects,
-                fit.estimates,
-                retrial=False,
-                depth=WORKING_DEPTH,
+    def __init__(self, design: Design, settings: Settings, fit: WorkingFit) -> None:
+        self.design, self.settings, self.fit = design, settings, fit
+        self.ar, self.count = _NO_AR, 0
+        self.estimate: Floats | None = None  # the AR model before its bias is corrected
+        self._find_suspects()
+        self.trusted = np.ones(design.n, dtype=bool)
+        self.trusted[self.suspects.rows] = len(self.suspects.rows) > design.n / 2
+        strays = recurring.strays(design, fit.errors)
+        self.adjustments = _adjustments(design, settings, fit, ~strays)
+        self.columns = basis.fitted_columns(design, self.adjustments)
+        if self.adjustments or not self.trusted.all():
+            self.kept = ~outliers.first_holes(strays, self.suspects)
+            self._refit(RowTransform())
+        self.usable = ~outliers.first_holes(outliers.gross(design, self.fit.errors), self.suspects)
+
+    def step(self) -> bool:
+        """One round. Returns whether the estimates have settled."""
+        design, previous, last_ar = self.design, self.fit, self.ar
+        self.count += 1
+        if not np.array_equal(previous.terms, self._suspected_terms):
+            self._find_suspects()
+        self._estimate_ar()
+        transform = self._judge()
+        self._refit(transform)
+        moved = transform.series(self.fit.errors - previous.errors)[self.kept].std()
+        drift = np.abs(np.polysub(self.ar[::-1], last_ar[::-1])).max(initial=0)
+        # A quarter of a standard error, but no finer than matters.
+        tolerance = max(0.25 / np.sqrt(design.n), 0.004)
+        return bool(moved / self.fit.fit.scale < 5 * tolerance and drift < 2 * tolerance)
+
+    def finish(self, converged: bool) -> _Filtered:
+        design, fit = self.design, self.fit
+        if len(self.ar) > WORKING_DEPTH:  # report on the whole filter
+            residuals = design.whitener(self.ar, self.usable).apply(fit.errors)
+            fit = replace(fit, fit=replace(fit.fit, residuals=residuals))
+        after = _after(design, self.matrix, self.usable, fit)
+        if not np.array_equal(fit.terms, self._suspected_terms):
+            self._find_suspects()
+        return _Filtered(
+            fit, self.ar, self.adjustments, after, self.distance, self.count, converged
+        )
+
+    def _find_suspects(self) -> None:
+        self._suspected_terms = self.fit.terms
+        self.distance, self.suspects = _suspects(self.design, self.fit)
+
+    def _estimate_ar(self) -> None:
+        self.ar = _NO_AR
+        if self.design.ordered and not self.fit.fit.exact:
+            self.estimate = _estimate_ar(
+                self.design, self.settings, self.fit.errors, self.usable, self.estimate, self.count
             )
-            filter_, usable = judged.whitener, outliers.predecessors(judged.verdict)
-            kept, trusted = judged.verdict <= EPISODE, judged.verdict != LEVERAGE
-        else:
-            filter_ = whitener(list(ar), tick, group, usable, WORKING_DEPTH)
-        z = None  # free the last matrix before the next is built
-        fit, z = working.refit(design, fit, columns, filter_, kept, trusted)
-        moved = filter_.apply(fit.errors - previous.errors)[kept].std() / fit.fit.scale
-        drift = np.abs(np.polysub(ar[::-1], last_ar[::-1])).max(initial=0)
-        converged = bool(moved < 5 * tolerance and drift < 2 * tolerance)
-        if converged:
-            break
-    assert z is not None
-    if len(ar) > WORKING_DEPTH:  # report on the whole filter
-        residuals = whitener(list(ar), tick, group, usable).apply(fit.errors)
-        fit = replace(fit, fit=replace(fit.fit, residuals=residuals))
-    after = _after(design, z, usable, fit)
-    if not np.array_equal(fit.terms, terms):
-        distance = leverage.distances(design, fit.terms)
-    return _Filtered(fit, ar, adjustments, after, distance, iteration, converged)
+            self.ar = _stationary(self.design, self.estimate, self.adjustments)
+
+    def _judge(self) -> RowTransform:
+        if self.count > VERDICT_ITERATIONS:
+            return RowTransform(self.design.whitener(self.ar, self.usable, WORKING_DEPTH))
+        errors, estimates = self.fit.errors, self.fit.estimates
+        judged = outliers.judge(
+            self.design, errors, list(self.ar), self.suspects, estimates, False, WORKING_DEPTH
+        )
+        self.usable = outliers.predecessors(judged.verdict)
+        self.kept, self.trusted = judged.verdict <= EPISODE, judged.verdict != LEVERAGE
+        return RowTransform(judged.whitener)
+
+    def _refit(self, transform: RowTransform) -> None:
+        self.matrix = Matrix(np.zeros((0, 0)))  # free the last one before the next is built
+        self.fit, self.matrix = working.refit(
+            self.design, self.fit, self.columns, transform, self.kept, self.trusted
+        )
+
+
+def _iterated(design: Design, settings: Settings, fit: WorkingFit, progress: Progress) -> _Filtered:
+    iteration, converged = _Iteration(design, settings, fit), False
+    while not converged and iteration.count < MAX_ITERATIONS:
+        progress("Rectifying", iteration.count, MAX_ITERATIONS)
+        converged = iteration.step()
+    return iteration.finish(converged)
 
 
 def _suspects(design: Design, fit: WorkingFit) -> tuple[Floats, leverage.Suspects]:
@@ -181,7 +207,7 @@ def _estimate_ar(
     start: Floats | None,
     iteration: int,
 ) -> Floats:
-    robust = not design.flat_response
+    robust = design.family.robust
     if start is None:
         start = fit_ar(errors, design.time, usable, 2, None, robust)
     if settings.ar_order is not None:
@@ -197,19 +223,21 @@ def _estimate_ar(
 
 
 def _stationary(design: Design, ar: Floats, adjustments: tuple[Adjustment, ...]) -> Floats:
-    trend = sum(each.size for each in adjustments if each.name == "trend")
+    trend = sum(each.size for each in adjustments if each.kind == "trend")
     return corrected(ar, design.n / (design.groups + trend))
 
 
-def _after(design: Design, z: Floats, usable: Bools, fit: WorkingFit) -> Autocorrelation | None:
+def _after(
+    design: Design, matrix: Matrix, usable: Bools, fit: WorkingFit
+) -> Autocorrelation | None:
     if not design.ordered or fit.fit.exact:
         return None
-    return diagnose.autocorrelation(design, z, usable, fit.fit.residuals, fit.fit.scale)
+    return diagnose.autocorrelation(design, matrix, usable, fit.fit.residuals, fit.fit.scale)
 
 
 def _notes(design: Design, settings: Settings, end: _Filtered) -> list[str]:
     notes = []
-    if design.flat_response:
+    if not design.family.robust:
         notes.append(
             "Over a third of the response is one value, which a robust fit would take for the "
             "whole truth. It is fitted by least squares, and no response is called an outlier."

@@ -11,14 +11,13 @@ import numpy as np
 
 from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.method.design import Design
+from rss_cli.method.matrix import Matrix, RowTransform
 from rss_cli.method.rectify import diagnose
 from rss_cli.method.results import Autocorrelation
 from rss_cli.method.shortlists import shortlists
-from rss_cli.stats.linear.levels import remove_levels
 from rss_cli.stats.robust.location import mad
-from rss_cli.stats.robust.mm import RobustFit, fit_mm, fit_squares, refit_mm, rescue_rare
+from rss_cli.stats.robust.mm import RobustFit, fit_squares, rescue_rare
 from rss_cli.stats.rows import scattered
-from rss_cli.stats.series.ar import Whitener
 
 MOST_TERMS = 100
 MOST_CLASSICAL_TERMS = 1000  # in the classical Durbin-Watson test
@@ -47,78 +46,71 @@ def is_wide(design: Design) -> bool:
 def first_fit(design: Design) -> tuple[WorkingFit, Autocorrelation | None]:
     """The MM fit of the data as given, and the tests of its autocorrelation."""
     every = np.ones(design.n, dtype=bool)
-    terms = _screened(design, np.zeros((design.n, 0)), None, every)
-    z = design.matrix(terms)
-    fit = fit_squares(z, every) if design.flat_response else fit_mm(z)
+    terms = _screened(design, np.zeros((design.n, 0)), RowTransform(), every)
+    matrix = design.matrix(terms)
+    fit = design.family.fit(matrix.z, every)
     errors = design.recentred(fit.residuals)
     first = WorkingFit(terms, fit.coefficients[1:], np.zeros(0), fit.coefficients[0], errors, fit)
     if not design.ordered or fit.exact:
         return first, None
     if len(terms) < design.width <= min(design.n - design.groups - 2, MOST_CLASSICAL_TERMS):
-        z = design.matrix(design.terms)
-    _remove_group_levels(design, z, every)
+        matrix = design.matrix(design.terms)
+    _remove_group_levels(design, matrix, every)
     residuals = errors if design.groups > 1 else fit.residuals
-    return first, diagnose.autocorrelation(design, z, every, residuals, fit.scale)
+    return first, diagnose.autocorrelation(design, matrix, every, residuals, fit.scale)
 
 
 def refit(
     design: Design,
     previous: WorkingFit,
     adjustments: Floats,
-    filter_: Whitener | None,
+    transform: RowTransform,
     kept: Bools,
     trusted: Bools,
-) -> tuple[WorkingFit, Floats]:
+) -> tuple[WorkingFit, Matrix]:
     """Filter, and fit the kept rows from the previous estimates; return the filtered matrix too.
 
     `trusted` rows have sound predictors: a rare level may win them back.
     """
-    terms = _screened(design, adjustments, filter_, kept)
-    z = design.matrix(terms, adjustments)
-    if filter_:
-        filter_.overwrite(z)
-    _remove_group_levels(design, z, kept)
-    first = 1 + adjustments.shape[1]
+    terms = _screened(design, adjustments, transform, kept)
+    matrix = transform.apply(design.matrix(terms, adjustments))
+    _remove_group_levels(design, matrix, kept)
+    z, first = matrix.z, matrix.first
     start, known = np.zeros(z.shape[1] - 1), np.zeros(design.width)
     known[previous.terms] = previous.estimates
     start[0], start[first:] = previous.level * (design.groups == 1), known[terms]
     if len(previous.adjustment_estimates):
         start[1:first] = previous.adjustment_estimates
     elif first > 1:  # from zero, the rows that need an adjustment most would get no weight
-        left = np.column_stack([z[:, :first], z @ np.append(-start, 1)])
+        left = np.column_stack([matrix.fixed, z @ np.append(-start, 1)])
         start[:first] += fit_squares(left, kept).coefficients
-    fit = fit_squares(z, kept) if design.flat_response else refit_mm(z, start, kept, 3e-3)
+    fit = design.family.fit(z, kept, start)
     rare = first + np.flatnonzero(~design.continuous(terms))
     coefficients = rescue_rare(z, fit.coefficients, rare, trusted & ~kept, trusted)
     estimates, adjusted = coefficients[first:], coefficients[1:first]
-    errors = design.y - design.combine(terms, estimates) - adjustments @ adjusted
-    return WorkingFit(terms, estimates, adjusted, coefficients[0], design.recentred(errors), fit), z
+    errors = design.recentred(design.y - design.combine(terms, estimates) - adjustments @ adjusted)
+    return WorkingFit(terms, estimates, adjusted, coefficients[0], errors, fit), matrix
 
 
-def _remove_group_levels(design: Design, z: Floats, usable: Bools) -> None:
+def _remove_group_levels(design: Design, matrix: Matrix, usable: Bools) -> None:
     if design.groups > 1:
-        remove_levels(z[:, 1:], z[:, 0], design.dataset.group, usable.astype(float))
+        matrix.remove_levels(design.dataset.group, usable)
 
 
-def _screened(design: Design, adjustments: Floats, filter_: Whitener | None, kept: Bools) -> Ints:
+def _screened(design: Design, adjustments: Floats, transform: RowTransform, kept: Bools) -> Ints:
     """Every term, or in wide data those that a greedy search finds once outliers are tamed."""
     if not is_wide(design):
         return design.terms
-    z = design.matrix(design.terms, adjustments)
-    first = 1 + adjustments.shape[1]
-    x = z[:, first:-1]
-    x[np.abs(x) > WILD] = 0
-    if filter_:
-        filter_.overwrite(z)
-    if not kept.all() or design.n > SCREEN_ROWS:
-        z = z[np.flatnonzero(kept)[scattered(int(kept.sum()), SCREEN_ROWS)]]
-    fixed, body = np.linalg.qr(z[:, :first])[0], z[:, first:]
+    matrix = design.matrix(design.terms, adjustments)
+    matrix.terms[np.abs(matrix.terms) > WILD] = 0
+    matrix = transform.apply(matrix, np.flatnonzero(kept)[scattered(int(kept.sum()), SCREEN_ROWS)])
+    fixed, body = np.linalg.qr(matrix.fixed)[0], matrix.body
     body -= fixed @ (fixed.T @ body)
-    if not design.flat_response:
+    if design.family.robust:
         limit = 3 * mad(body[:, -1])
         body[:, -1] = np.clip(body[:, -1], -limit, limit)
-    rows = len(z) - design.groups - first
-    every = np.ones((1, len(z)), dtype=bool)
+    rows = len(body) - design.groups - matrix.first
+    every = np.ones((1, len(body)), dtype=bool)
     most = min(rows // ROWS_PER_TERM, MOST_TERMS)
     chosen = np.zeros(len(design.forced), dtype=bool)
     chosen[shortlists(design, body, every, "ebic", most, spare=0)[0]] = True

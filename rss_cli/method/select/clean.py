@@ -9,6 +9,7 @@ import numpy as np
 from rss_cli.arrays import Floats, Ints
 from rss_cli.method.concentrate import outliers
 from rss_cli.method.design import Design
+from rss_cli.method.matrix import Matrix, RowTransform
 from rss_cli.method.patterns import basis
 from rss_cli.method.results import Result
 from rss_cli.prepare.dataset import Dataset
@@ -43,64 +44,60 @@ class Cleaner:
         self.design, self.result = design, result
         self.kept = np.flatnonzero(result.rows.kept)
         self.group = design.dataset.group[self.kept]
-        self.whitener = _whitener(result)
+        self.transform = RowTransform(_whitener(result), result.rows.volatility)
         adjustments = result.rectification.adjustments if result.rectification else ()
         self.basis = basis.columns(adjustments, design.dataset.tick, design.dataset.clock)
         self.mix = basis.mixing(design, self.basis)
         self.first = 1 + self.mix.shape[1]  # the column at which terms start
         self.absorbed = int(np.count_nonzero(np.bincount(self.group))) + self.first - 1
 
-    def matrix(self, terms: Ints) -> tuple[Floats, Floats]:
-        """The kept rows of `Design.matrix`, filtered, weighted and less the levels; and those."""
-        z = self.design.matrix(terms, self.basis @ self.mix)
-        self.whitener.overwrite(z)
-        volatility = self.result.rows.volatility
-        for part in chunks(len(self.kept), z.shape[1]):
-            rows = self.kept[part]
-            z[part] = z[rows] if volatility is None else z[rows] / volatility[rows, None]
-        z = z[: len(self.kept)]
-        return z, remove_levels(z[:, 1:], z[:, 0], self.group)
+    def matrix(self, terms: Ints) -> tuple[Matrix, Floats]:
+        """The kept rows, transformed and with each group's levels taken out; and those levels."""
+        matrix = self.transform.apply(self.design.matrix(terms, self.basis @ self.mix), self.kept)
+        return matrix, matrix.remove_levels(self.group)
 
-    def bound_influence(self, z: Floats, columns: Ints) -> Floats:
+    def bound_influence(self, matrix: Matrix, columns: Ints) -> Floats:
         """Under the default method, turn the response of `matrix` into pseudo-observations.
 
-        They are centred on the fit of these columns. Returns the change in the response's levels.
+        They are centred on the fit of these regressors. Returns the change in its levels.
         """
         unchanged = np.zeros(self.group[-1] + 1)
-        if self.result.settings.method != "robust" or self.design.flat_response:
+        if not (self.result.recipe.resists and self.design.family.robust):
             return unchanged
-        x = z[:, 1:-1] if len(columns) == z.shape[1] - 2 else z[:, columns]
+        x = matrix.regressors
+        x = x if len(columns) == x.shape[1] else x[:, columns]
         inverse = np.linalg.inv(gram.steadied(x.T @ x))
 
         def residualise(values: Floats) -> Floats:
             values = values - x @ (inverse @ (values @ x))
-            remove_levels(values[:, None], z[:, 0], self.group)
+            remove_levels(values[:, None], matrix.level, self.group)
             return values
 
-        shift = response_shift(residualise(z[:, -1].copy()), residualise)
+        shift = response_shift(residualise(matrix.response.copy()), residualise)
         if shift is None:
             return unchanged
-        z[:, -1] += shift
-        return remove_levels(z[:, -1:], z[:, 0], self.group)[:, 0]
+        matrix.response[:] += shift
+        return remove_levels(matrix.response[:, None], matrix.level, self.group)[:, 0]
 
     def clean(self) -> Clean:
-        z, levels = self.matrix(self.design.terms)
+        matrix, levels = self.matrix(self.design.terms)
         first, rectification = self.first, self.result.rectification
         if rectification:
-            working = first + np.array(rectification.working_terms, dtype=np.int64)
-            self.bound_influence(z, np.append(np.arange(1, first), working))
-        body = z[:, first:]
+            working = first - 1 + np.array(rectification.working_terms, dtype=np.int64)
+            self.bound_influence(matrix, np.append(np.arange(first - 1), working))
+        body = matrix.body
         if first > 1 or self.design.groups > 1:
-            sizes = np.bincount(self.group, z[:, 0] ** 2)
+            sizes = np.bincount(self.group, matrix.level**2)
             before = np.einsum("ij,ij->j", body, body) + sizes @ np.square(levels[:, first - 1 :])
-            fixed = z[:, 1:first]
+            fixed = matrix.adjustments
             slopes = np.linalg.solve(gram.steadied(fixed.T @ fixed), fixed.T @ body)
             for rows in chunks(*body.shape):
                 body[rows] -= fixed[rows] @ slopes
             # What is left of a column that they explain is rounding error, not information.
             body[:, np.einsum("ij,ij->j", body, body) <= gram.DEPENDENT * before] = 0
-        z[:, first - 1] = z[:, 0]
-        return Clean(z[:, first - 1 :], self.absorbed)
+        with_level = matrix.z[:, first - 1 :]  # the level moves up beside the terms: no copy
+        with_level[:, 0] = matrix.level
+        return Clean(with_level, self.absorbed)
 
 
 def clean(dataset: Dataset, result: Result) -> Clean:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from rss_cli.arrays import Bools, Floats
+from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.method.results import Coefficient, Model
 from rss_cli.method.select.clean import Cleaner
-from rss_cli.stats.linear.least_squares import least_squares
+from rss_cli.stats.linear.least_squares import LeastSquares, least_squares
 from rss_cli.stats.linear.wald import EXACT_FIT, sandwich
 
 
@@ -23,19 +23,43 @@ class FinalModel:
     notes: list[str]
 
 
+@dataclass(frozen=True)
+class _Estimate:
+    """The adjustment columns and then the terms, fitted in standard units."""
+
+    fit: LeastSquares
+    root: Floats  # root @ root.T is the covariance of the coefficients
+    levels: Floats  # (groups, regressors + 1) of every column, the response last
+    level_variances: Floats  # over sigma squared
+    sigma: float
+    dof: int
+    r_squared: float
+    exact: bool
+
+
 def final_model(cleaner: Cleaner, selected: Bools) -> FinalModel:
     design, data = cleaner.design, cleaner.design.dataset
-    terms, extra = design.terms_of(selected), cleaner.first - 1
-    z, levels = cleaner.matrix(terms)
-    response = z[:, -1].copy()
-    levels[:, -1] += cleaner.bound_influence(z, np.arange(1, z.shape[1] - 1))
-    x, y = z[:, 1:-1], z[:, -1]
-    fit = least_squares(x, y)
-    dof = max(len(z) - cleaner.absorbed + extra - fit.rank, 1)
+    terms = design.terms_of(selected)
+    names = [term for i in np.flatnonzero(selected) for term in data.layout.variables[i].terms]
+    estimate = _estimate(cleaner, terms)
+    model = _in_original_units(cleaner, terms, names, estimate)
+    slopes = np.zeros(design.width)
+    slopes[terms] = [each.estimate for each in model.coefficients]
+    fitted = np.array(model.levels)[data.group] + data.x @ slopes
+    fitted += cleaner.basis @ np.array(model.adjustment_estimates)
+    notes = _conditioning_notes(estimate.fit, names)
+    return FinalModel(model, fitted, estimate.fit.residuals, estimate.exact, notes)
+
+
+def _estimate(cleaner: Cleaner, terms: Ints) -> _Estimate:
+    matrix, levels = cleaner.matrix(terms)
+    x, response = matrix.regressors, matrix.response.copy()
+    levels[:, -1] += cleaner.bound_influence(matrix, np.arange(x.shape[1]))
+    fit, extra = least_squares(x, matrix.response), matrix.adjustments.shape[1]
+    dof = max(len(x) - cleaner.absorbed + extra - fit.rank, 1)
     variance = fit.residuals @ fit.residuals / dof
     root = fit.root * np.sqrt(variance)
-    robust = cleaner.result.settings.method == "robust"
-    if robust and fit.rank:
+    if cleaner.result.recipe.resists and fit.rank:
         sizes, axes = np.linalg.eigh(sandwich(x, fit, dof))
         # In no direction narrower than the classical errors: a rare level cannot vouch for itself.
         root = fit.root @ (axes * np.sqrt(np.maximum(sizes, variance)))
@@ -44,60 +68,63 @@ def final_model(cleaner: Cleaner, selected: Bools) -> FinalModel:
     volatility = cleaner.result.rows.volatility
     errors = residuals if volatility is None else residuals * volatility[cleaner.kept]
     sigma = float(np.sqrt(errors @ errors / dof)) or 1e-300
-
-    # From here on: the terms, then the adjustment columns before mixing.
-    unmix = np.zeros((len(terms) + len(cleaner.mix), x.shape[1]))
-    unmix[: len(terms), extra:], unmix[len(terms) :, :extra] = np.eye(len(terms)), cleaner.mix
-    spread = np.append(design.spread[terms], np.ones(len(cleaner.mix)))
-    estimates, root = unmix @ fit.coefficients * design.y_spread / spread, unmix @ root
+    unexplained = least_squares(matrix.adjustments, response).residuals if extra else response
+    r_squared = max(1 - float(residuals @ residuals / (unexplained @ unexplained or 1)), 0.0)
     # A group that lost every row falls back on its medians.
-    levels = np.vstack([levels, np.zeros((design.groups - len(levels), levels.shape[1]))])
-    mixed = levels[:, :extra] @ np.linalg.pinv(cleaner.mix)
-    centre = np.hstack(
-        [design.centre[:, terms] + levels[:, extra:-1] * spread[: len(terms)], mixed]
-    )
-    heights = design.y_centre + levels[:, -1] * design.y_spread - centre @ estimates
+    groups = cleaner.design.groups
+    levels = np.vstack([levels, np.zeros((groups - len(levels), levels.shape[1]))])
+    sizes = np.maximum(np.bincount(cleaner.group, matrix.level**2, groups), 1e-6)
+    level_variances = (1 if exact else variance / sigma**2) / sizes
+    return _Estimate(fit, root, levels, level_variances, sigma, dof, r_squared, exact)
+
+
+def _in_original_units(cleaner: Cleaner, terms: Ints, names: list[str], found: _Estimate) -> Model:
+    """The model of the terms, and then of the adjustment columns as they were before mixing."""
+    design, extra, count = cleaner.design, cleaner.first - 1, len(terms)
+    unmix = np.zeros((count + len(cleaner.mix), extra + count))
+    unmix[:count, extra:], unmix[count:, :extra] = np.eye(count), cleaner.mix
+    spread = np.append(design.spread[terms], np.ones(len(cleaner.mix)))
+    estimates, root = unmix @ found.fit.coefficients * design.y_spread / spread, unmix @ found.root
+    of_terms = design.centre[:, terms] + found.levels[:, extra:-1] * spread[:count]
+    centre = np.hstack([of_terms, found.levels[:, :extra] @ np.linalg.pinv(cleaner.mix)])
+    heights = design.y_centre + found.levels[:, -1] * design.y_spread - centre @ estimates
     heights[np.abs(heights) < 1e-13 * design.y_spread] = 0  # rounding error, in an exact fit
-    sizes = np.maximum(np.bincount(cleaner.group, z[:, 0] ** 2, design.groups), 1e-6)
-    level_variances = variance / sizes
 
     def coefficient(term: str, estimate: float, error: float) -> Coefficient:
-        margin = special.stdtrit(dof, 0.975) * error
-        return Coefficient(
-            term, *map(float, (estimate, error, estimate - margin, estimate + margin))
-        )
+        margin = special.stdtrit(found.dof, 0.975) * error
+        figures = estimate, error, estimate - margin, estimate + margin
+        return Coefficient(term, *map(float, figures))
 
-    names = [term for i in np.flatnonzero(selected) for term in data.layout.variables[i].terms]
     std_errors = np.linalg.norm(root, axis=1) * design.y_spread / spread
     carried = np.square(centre.mean(axis=0) / spread @ root).sum()
-    intercept_error = np.sqrt(level_variances.mean() / design.groups + carried) * design.y_spread
-    unexplained = least_squares(x[:, :extra], response).residuals if extra else response
-    model = Model(
+    of_level = found.level_variances.mean() * found.sigma**2 / design.groups
+    intercept_error = np.sqrt(of_level + carried) * design.y_spread
+    return Model(
         intercept=coefficient("(intercept)", heights.mean(), intercept_error),
         coefficients=tuple(map(coefficient, names, estimates, std_errors)),
-        adjustment_estimates=tuple(estimates[len(terms) :].tolist()),
+        adjustment_estimates=tuple(estimates[count:].tolist()),
         levels=tuple(heights.tolist()),
-        level_weights=tuple((sizes * (1 if exact else sigma**2 / variance)).tolist()),
+        level_weights=tuple((1 / found.level_variances).tolist()),
         centre=tuple(map(tuple, centre.tolist())),
         spread=tuple(spread.tolist()),
-        root=tuple(map(tuple, (root / sigma).tolist())),
-        sigma=sigma * design.y_spread,
-        dof=dof,
-        r_squared=max(1 - float(residuals @ residuals / (unexplained @ unexplained or 1)), 0.0),
-        errors="heteroscedasticity-robust" if robust else "classical",
+        root=tuple(map(tuple, (root / found.sigma).tolist())),
+        sigma=found.sigma * design.y_spread,
+        dof=found.dof,
+        r_squared=found.r_squared,
+        errors="heteroscedasticity-robust" if cleaner.result.recipe.resists else "classical",
     )
-    slopes = np.zeros(design.width)
-    slopes[terms] = estimates[: len(terms)]
-    fitted = heights[data.group] + data.x @ slopes + cleaner.basis @ estimates[len(terms) :]
-    notes = []
-    if aliased := [name for name, lost in zip(names, fit.aliased[extra:], strict=True) if lost]:
-        notes.append(
+
+
+def _conditioning_notes(fit: LeastSquares, names: list[str]) -> list[str]:
+    of_terms = fit.aliased[len(fit.aliased) - len(names) :]
+    if aliased := [name for name, lost in zip(names, of_terms, strict=True) if lost]:
+        return [
             f"The clean rows cannot tell {', '.join(aliased)} from the other terms: the design is "
             "singular or too ill-conditioned. Such a term is left out of the fit and shown as 0."
-        )
-    elif fit.ill_conditioned:
-        notes.append(
+        ]
+    if fit.ill_conditioned:
+        return [
             f"The design is ill-conditioned (condition number {fit.condition:.0e}): trust only "
             "the leading digits of the coefficients."
-        )
-    return FinalModel(model, fitted, fit.residuals, exact, notes)
+        ]
+    return []

@@ -48,12 +48,12 @@ def select(design: Design, result: Result, progress: Progress) -> Result:
     searcher = Searcher(design, clean, settings)
     names = [variable.name for variable in design.dataset.layout.variables]
     ranked: list[RankedModel] = []
-    if settings.top or settings.method == "single":
+    if settings.top or not result.recipe.splits:
         models, values, exact = searcher.whole(max(settings.top, 1))
         for model, value in zip(models[: settings.top], values, strict=False):
             members = tuple(names[index] for index in np.flatnonzero(model))
             ranked.append(RankedModel(members, float(value - values[0]) if ranked else 0.0))
-    if settings.method == "single":
+    if not result.recipe.splits:
         choice = _Choice(models[0].astype(float), models[0], models[0], 1.0, exact)
     else:
         choice = _by_splits(searcher, progress)
@@ -95,7 +95,7 @@ def _level(design: Design, settings: Settings) -> float:
 def _by_splits(searcher: Searcher, progress: Progress) -> _Choice:
     design, settings = searcher.design, searcher.settings
     votes, level = searcher.votes(progress), _level(design, settings)
-    robust, forced = settings.method == "robust", design.forced[votes.variables]
+    robust, forced = searcher.recipe.confirms, design.forced[votes.variables]
     # The paper counts a vote only where the other half bears it out.
     voted = votes.chosen if robust else votes.chosen & (forced | (votes.held_out < level))
     frequency, multisplit = np.zeros(len(design.forced)), np.ones(len(design.forced))
@@ -121,7 +121,8 @@ def _by_splits(searcher: Searcher, progress: Progress) -> _Choice:
         bounds["Shah-Samworth"] = error_control.shah_samworth(
             mean_size, count, threshold, settings.splits
         )
-    telling = max(min(mean_size, count - mean_size), 1)
+    # A bound says nothing unless it is below both the number chosen and the number left out.
+    trivial = max(min(mean_size, count - mean_size), 1)
     return _Choice(
         frequency=frequency,
         frequent=frequent,
@@ -132,7 +133,7 @@ def _by_splits(searcher: Searcher, progress: Progress) -> _Choice:
         level=level if confirming or not robust else None,
         multisplit=multisplit,
         confirmation=confirmer.each_p_value(selected) if confirming else {},
-        bounds={name: bound for name, bound in bounds.items() if bound < telling},
+        bounds={name: bound for name, bound in bounds.items() if bound < trivial},
         notes=tuple(notes),
     )
 
@@ -153,7 +154,7 @@ def _threshold(
             f"{mean_size:.1f} of {count} candidates chosen on average, the bound is {least:.2g} "
             "even at 100%, which was used."
         ]
-    if settings.method != "robust":
+    if not searcher.recipe.confirms:
         return PAPER_THRESHOLD, []
     # A variable with score z on all the rows is chosen on about Phi(z - sqrt(2 price)) of the
     # halves. Let through those that could just pass the confirmation.

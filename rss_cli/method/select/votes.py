@@ -9,6 +9,7 @@ import numpy as np
 
 from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.method.design import Design
+from rss_cli.method.recipe import RECIPES
 from rss_cli.method.select.clean import Clean
 from rss_cli.method.shortlists import shortlists
 from rss_cli.progress import Progress
@@ -43,8 +44,9 @@ class Searcher:
 
     def __init__(self, design: Design, clean: Clean, settings: Settings) -> None:
         self.design, self.clean, self.settings = design, clean, settings
+        self.recipe = RECIPES[settings.method]
         self.budget = DEFAULT_BUDGET if settings.search == "auto" else None
-        self.rows = clean.dof // (1 if settings.method == "single" else 2) + 1
+        self.rows = clean.dof // (2 if self.recipe.splits else 1) + 1
         crowded = design.width * ROWS_PER_TERM > self.rows and design.width > 12
         count, width = len(design.forced), design.width
         self.screened = crowded or count > MOST_WHOLE or width > MOST_WHOLE_TERMS
@@ -73,7 +75,7 @@ class Searcher:
 
     def votes(self, progress: Progress) -> Votes:
         """The default method searches both halves of each split; the others only the first."""
-        n, both = len(self.clean.z), self.settings.method == "robust"
+        n, both = len(self.clean.z), self.recipe.confirms
         splits, width = self.settings.splits, 1 if self.screened else self.design.width
         drawn = halves.draw(n, splits, self.settings.seed, both and self.design.ordered, width)
         batch = int(np.clip(GRAM_CELLS // width**2, 1, SPLITS_AT_ONCE))

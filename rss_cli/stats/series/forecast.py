@@ -12,7 +12,7 @@ import numpy as np
 from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.stats.series.ar import autocovariances, whitener
 
-GROSS = 6  # standard deviations; real series have many honest shocks of 3 or 4
+INCREDIBLE = 6  # standard deviations; real series have many honest shocks of 3 or 4
 LEAST_DOF = 3  # below it the approximation fails, and a t quantile explodes
 
 
@@ -27,10 +27,10 @@ def credible(
 
     def follows(history: Bools) -> Bools:
         surprise = whitener(ar, tick, group, history).apply(errors)
-        return known & (np.abs(surprise) <= GROSS * sigma)
+        return known & (np.abs(surprise) <= INCREDIBLE * sigma)
 
     continues = follows(known)
-    ordinary = np.abs(errors) <= GROSS * sigma * np.sqrt(autocovariances(ar, 0)[0])
+    ordinary = np.abs(errors) <= INCREDIBLE * sigma * np.sqrt(autocovariances(ar, 0)[0])
     return continues | follows(continues & ordinary)
 
 

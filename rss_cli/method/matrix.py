@@ -1,0 +1,82 @@
+"""A regression matrix with named blocks, and the one transform that its rows go through."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rss_cli.arrays import Bools, Floats, Ints
+from rss_cli.stats.linear.levels import remove_levels
+from rss_cli.stats.rows import chunks
+from rss_cli.stats.series.ar import Whitener
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """The level, the adjustment columns, the terms and the response, as views of one array."""
+
+    z: Floats
+    first: int = 1  # the column at which the terms start
+
+    @property
+    def level(self) -> Floats:
+        """A column of ones, until the rows are transformed."""
+        return self.z[:, 0]
+
+    @property
+    def adjustments(self) -> Floats:
+        return self.z[:, 1 : self.first]
+
+    @property
+    def fixed(self) -> Floats:
+        """The level and the adjustments: what is in every model."""
+        return self.z[:, : self.first]
+
+    @property
+    def terms(self) -> Floats:
+        return self.z[:, self.first : -1]
+
+    @property
+    def regressors(self) -> Floats:
+        """The adjustments and the terms."""
+        return self.z[:, 1:-1]
+
+    @property
+    def response(self) -> Floats:
+        return self.z[:, -1]
+
+    @property
+    def body(self) -> Floats:
+        """The terms and the response."""
+        return self.z[:, self.first :]
+
+    def remove_levels(self, group: Ints, usable: Bools | None = None) -> Floats:
+        """Take each group's level out of every other column, and return those levels."""
+        weights = None if usable is None else usable.astype(float)
+        return remove_levels(self.z[:, 1:], self.level, group, weights)
+
+
+@dataclass(frozen=True)
+class RowTransform:
+    """Makes the errors of the rows independent and equally spread."""
+
+    whitener: Whitener | None = None
+    scales: Floats | None = None  # of each row's whitened error
+
+    def apply(self, matrix: Matrix, rows: Ints | None = None) -> Matrix:
+        """Transform the matrix in place. With `rows`, ascending, only those are returned."""
+        z = matrix.z
+        if self.whitener:
+            self.whitener.overwrite(z)
+        if self.scales is not None:
+            z /= self.scales[:, None]
+        if rows is not None and len(rows) < len(z):
+            for part in chunks(len(rows), z.shape[1]):
+                z[part] = z[rows[part]]
+            z = z[: len(rows)]
+        return Matrix(z, matrix.first)
+
+    def series(self, values: Floats) -> Floats:
+        """One column, transformed into a new array."""
+        return self.apply(Matrix(np.array(values)[:, None])).z[:, 0]
