@@ -1,14 +1,13 @@
 """The `rss` process: set it up before NumPy loads, run one command, and leave."""
 
 import gc
-import io
 import os
 import signal
 import sys
 import warnings
 
 from rss_cli.batch.pool import ONE_THREAD, SELDOM
-from rss_cli.commands.streams import Streams, explain
+from rss_cli.commands.streams import Streams, explain, set_up
 
 
 def main() -> None:
@@ -20,9 +19,7 @@ def main() -> None:
     gc.set_threshold(SELDOM)
     # Unwind as on Ctrl-C, so that temporary files are removed and workers stopped.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    sys.stdout, sys.stderr = set_up(sys.stdout), set_up(sys.stderr)
     if not sys.warnoptions:  # what a user needs to know is in the notes
         warnings.simplefilter("ignore")
     try:

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from rss_cli import files
 from rss_cli.artifacts import artifact
 from rss_cli.artifacts.opening import open_input, resume
+from rss_cli.artifacts.outputs import spare_source
 from rss_cli.errors import UsageError
 from rss_cli.method import pipeline
 from rss_cli.method.job import Analysis, Input
@@ -58,6 +59,7 @@ class Fit(Result):
     def save(self, path: File) -> None:
         """Write the artifact that the command of this stage would."""
         files.check_output(os.fspath(path), [self._path] if self._path else [])
+        spare_source(os.fspath(path), self._analysis.source, self._path)
         with _one_thread():
             artifact.write(self._analysis, os.fspath(path))
 

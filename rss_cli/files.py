@@ -63,7 +63,8 @@ def atomic(path: Path | str, last_check: Callable[[], None] | None = None) -> It
             yield sys.stdout.buffer
             sys.stdout.buffer.flush()
         elif descriptor is not None or _is_device(path):
-            with open(path if descriptor is None else os.dup(descriptor), "wb") as file:
+            opened = path if descriptor is None else os.dup(descriptor)
+            with suppress(BrokenPipeError), open(opened, "wb") as file:  # as after `head`
                 yield file
         else:
             target = _real(path)
@@ -96,6 +97,19 @@ def place(path: Path | str) -> Path:
     return _real(folder) / name
 
 
+def origin(path: Path | str) -> str:
+    """Tells one place on disk from another, without putting folder names in an artifact."""
+    return hashlib.sha256(os.fsencode(place(path))).hexdigest()[:16]
+
+
+def digest(path: Path | str) -> str | None:
+    """The SHA-256 of an ordinary file, as a result records that of its data."""
+    if is_stream(path) or not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return None
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def safe_name(words: Sequence[str], context: Sequence[str]) -> str:
     """A short file name that shows `words`, and differs whenever they or `context` do."""
     shown = (re.sub(r"[^A-Za-z0-9_]+", "_", word).strip("_")[:32] for word in words[:5])
@@ -119,8 +133,6 @@ def _draft(target: Path) -> Iterator[BinaryIO]:
 def _explained(path: Path | str) -> Iterator[None]:
     try:
         yield
-    except BrokenPipeError:
-        raise  # the reader has left, as `head` does
     except OSError as error:
         reason = "its folder does not exist" if error.errno == errno.ENOENT else error.strerror
         name = "the output" if path == STREAM else path

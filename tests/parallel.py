@@ -51,13 +51,19 @@ def wait_until(condition, seconds=60):
 
 
 @contextmanager
-def cluster(folder, workers):
-    """Yield the scheduler's address and every process, the scheduler first."""
+def cluster(folder, workers, restarting=False):
+    """Yield the scheduler's address and every process, the scheduler first.
+
+    With `restarting`, a worker that dies is replaced, and its job is given up at once.
+    """
     from distributed import Client
 
     processes = []
     environment = os.environ | ENVIRONMENT
     environment["OPENBLAS_NUM_THREADS"] = "2"
+    if restarting:
+        environment["DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES"] = "0"
+    nanny = "--nanny" if restarting else "--no-nanny"
     contact = folder / "scheduler.json"
     common = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
 
@@ -70,7 +76,7 @@ def cluster(folder, workers):
     try:
         start("scheduler", "--port=0")
         for _ in range(workers):
-            start("worker", "--nthreads=1", "--no-nanny", f"--local-directory={folder}")
+            start("worker", "--nthreads=1", nanny, f"--local-directory={folder}")
         wait_until(lambda: contact.exists() and contact.read_text().endswith("}"))
         address = json.loads(contact.read_text())["address"]
         if workers:

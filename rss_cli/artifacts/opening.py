@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import hashlib
-import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +11,7 @@ import pyarrow as pa
 
 from rss_cli import files
 from rss_cli.artifacts import artifact
+from rss_cli.artifacts.outputs import spare_source
 from rss_cli.errors import UsageError
 from rss_cli.method.job import Input
 from rss_cli.method.results import Result
@@ -21,9 +20,14 @@ from rss_cli.read.source import Source
 from rss_cli.settings import Settings, flag, overlaid
 
 
-def open_input(data: Any, given: Mapping[str, Any]) -> Input:
-    """Read a path, "-", a DataFrame or an Arrow table. `given` overrides an artifact's options."""
+def open_input(data: Any, given: Mapping[str, Any], outputs: Sequence[str] = ()) -> Input:
+    """Read a path, "-", a DataFrame or an Arrow table. `given` overrides an artifact's options.
+
+    It is an error if one of `outputs` would replace the data that an artifact was made from.
+    """
     opened = _open(data, given)
+    for output in outputs if opened.saved else ():
+        spare_source(output, opened.source, opened.path)
     # Columns in one piece reach NumPy without a copy, which the heap would never give back.
     table = opened.source.table.combine_chunks()
     opened = replace(opened, source=replace(opened.source, table=table))
@@ -32,13 +36,25 @@ def open_input(data: Any, given: Mapping[str, Any]) -> Input:
     return opened
 
 
+def open_result(path: str, outputs: Sequence[str] = ()) -> Result:
+    """The result in an artifact, if `outputs` can be written without harm to it or its source."""
+    for output in outputs:
+        files.check_output(output, [path])
+    found = artifact.load(path)
+    for output in outputs:
+        spare_source(output, found.source, path)
+    return found.result
+
+
 def _open(data: Any, given: Mapping[str, Any]) -> Input:
     settings = Settings(**given)
     source = read(data, settings)
     path = str(data) if isinstance(data, str | Path) and not files.is_stream(data) else None
     found = artifact.restore(source)
     if found is None:
-        return Input(replace(source, origin=_origin(path)), settings, path=path)
+        return Input(
+            replace(source, origin=files.origin(path) if path else ""), settings, path=path
+        )
     return replace(resume(found.source, found.result, given), path=path)
 
 
@@ -57,10 +73,3 @@ def resume(source: Source, result: Result, given: Mapping[str, Any]) -> Input:
         if isinstance(before, tuple) and not set(before) <= set(getattr(settings, name)):
             notes.append(f"{flag(name)} replaces the artifact's {flag(name)} {','.join(before)}.")
     return Input(source, settings, result, result.by, tuple(notes))
-
-
-def _origin(path: str | None) -> str:
-    """Tells one place on disk from another, without putting folder names in an artifact."""
-    if path is None:
-        return ""
-    return hashlib.sha256(os.fsencode(files.place(path))).hexdigest()[:16]

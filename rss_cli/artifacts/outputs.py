@@ -1,4 +1,4 @@
-"""Where an artifact goes when no path is given."""
+"""Where an artifact goes when no path is given, and what no output may replace."""
 
 from __future__ import annotations
 
@@ -47,6 +47,29 @@ def write_default(analysis: Analysis, output: Path) -> None:
     """Write to a `default_output`, unless another run has taken that name in the meantime."""
     with files.atomic(output, lambda: _check_replaceable(output, analysis.source)) as file:
         artifact.dump(analysis, file)
+
+
+def spare_source(output: Path | str, source: Source, via: str | None) -> None:
+    """Refuse an output that is, or lies inside, the data that the artifact `via` was made from.
+
+    The data may have been updated, moved or piped in, so its place, name and content each count.
+    """
+    if files.is_stream(output):
+        return
+    real = Path(os.path.realpath(output))
+    places = [files.place(output), real, *real.parents] if real.exists() else [*real.parents]
+    named = []  # a name as typed is relative to where rss ran: most likely here or by the artifact
+    if source.origin:
+        named = [Path(folder, source.name) for folder in ("", os.path.dirname(via or ""))]
+    if (
+        source.origin in map(files.origin, places)
+        or any(os.path.exists(name) and Path(os.path.realpath(name)) in places for name in named)
+        or files.digest(output) == source.digest
+    ):
+        raise UsageError(
+            f"Writing {output} would alter the data that this result was made from "
+            f"({source.name}). Write somewhere else."
+        )
 
 
 def _check_replaceable(output: Path, source: Source) -> None:

@@ -36,11 +36,12 @@ class Cluster:
         self._call = _remote_call()
         with ExitStack() as opened:
             # Dask logs tracebacks for the failures that are explained here.
-            log = logging.getLogger("distributed")
-            opened.callback(log.setLevel, log.level)
-            log.setLevel(logging.CRITICAL)
+            for log in map(logging.getLogger, ("distributed", "distributed.client")):
+                opened.callback(log.setLevel, log.level)
+                log.setLevel(logging.CRITICAL)
             self._client = _connect(address)
             opened.callback(self._client.close)
+            self._check_versions()
             self._opened = opened.pop_all()
 
     @property
@@ -69,6 +70,7 @@ class Cluster:
                     idle = 0 if self._client.nthreads() else idle + 1
                     continue
                 except distributed.KilledWorker as error:
+                    self._check_versions()  # of the workers that have joined since
                     raise WorkerLost from error
             if version != __version__:
                 found = f"rss {version}" if version else "no rss"
@@ -85,6 +87,20 @@ class Cluster:
             f"Start some with `dask worker {self._address}`."
         )
 
+    def _check_versions(self) -> None:
+        """Another Python or Dask crashes on our jobs, which would look like a lack of memory."""
+        with self._connected():
+            found: Any = self._client.get_versions()
+        ours = _versions(found["client"])
+        workers = [("A worker of", each) for each in found["workers"].values()]
+        for who, report in [("The scheduler at", found["scheduler"]), *workers]:
+            for name, version in _versions(report).items():
+                if version != ours[name]:
+                    raise DataError(
+                        f"{who} {self._address} has {name} {version}, and this machine "
+                        f"{ours[name]}. Install the same version everywhere."
+                    )
+
     @contextmanager
     def _connected(self) -> Iterator[None]:
         lost = DataError(f"Lost the connection to the Dask scheduler at {self._address}.")
@@ -92,8 +108,16 @@ class Cluster:
             raise lost
         try:
             yield
-        except (OSError, CancelledError) as error:
-            raise lost from error
+        except (Exception, asyncio.CancelledError) as error:
+            if isinstance(error, OSError | CancelledError) or self._client.status != "running":
+                raise lost from error
+            raise
+
+
+def _versions(report: dict[str, Any]) -> dict[str, str]:
+    """Python's patch releases run one another's code, but Dask's releases do not."""
+    python = ".".join(report["host"]["python"].split(".")[:2])
+    return {"Python": python, "Dask": report["packages"]["distributed"]}
 
 
 def _connect(address: str) -> distributed.Client:

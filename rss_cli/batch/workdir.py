@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,8 +19,11 @@ def artifact_paths(given: Input, workdir: Path) -> dict[str, Path]:
     """A job is named by its file, --by values and response, but not by its other options."""
     if given.path is None:
         label, place = "data", given.source.digest
-    else:  # relative, so that the data and the folder can move together
-        label, place = stem(given.path), os.path.relpath(files.place(given.path), workdir.resolve())
+    else:
+        label, place = stem(given.path), str(files.place(given.path))
+        # Relative, so that the data and the folder can move together, unless on different drives.
+        with suppress(ValueError):
+            place = os.path.relpath(place, workdir.resolve())
     by, target = given.by or {}, given.settings.target
     name = files.safe_name([label, *by.values(), target or ""], [place, *by])
     return {stage: workdir / (name + ending) for stage, ending in ENDINGS.items()}

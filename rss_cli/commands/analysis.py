@@ -64,7 +64,7 @@ def run_stage(
         raise UsageError("Stdin has no name to give the artifact. Add -o FILE, or -o - to pipe it.")
     elif workdir is not None:
         make_folder(Path(workdir), [data])
-    opened = open_input(data, given)
+    opened = open_input(data, given, [output or workdir or "."])
     if output is None:
         default = default_output(data, opened.source, stage, Path(workdir or ""))
         write_default(analysis := analyse(opened, stage, streams.progress), default)

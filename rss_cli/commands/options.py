@@ -5,8 +5,10 @@ Typer reads annotations at run time, so command modules do not postpone theirs.
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable, Collection
 from dataclasses import Field, fields
+from glob import glob
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
@@ -25,6 +27,16 @@ def option(metavar: str | None, help: str, panel: str, *flags: str, **more: Any)
     return typer.Option(
         *flags, metavar=metavar, help=help, rich_help_panel=panel, case_sensitive=False, **more
     )
+
+
+def expanded(names: list[str]) -> list[str]:
+    """File names with * and ? filled in on Windows, whose shells leave that to the program.
+
+    Typer would do this to every word, and so turn the column pattern 'd*' into data.csv.
+    """
+    if sys.platform != "win32":
+        return names
+    return [path for name in names for path in sorted(glob(name.replace("[", "[[]"))) or [name]]
 
 
 Data = Annotated[

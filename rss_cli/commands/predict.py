@@ -35,7 +35,7 @@ def predict(
         rss predict result.parquet new.csv --level 0.8 --format table
     """
     from rss_cli import files
-    from rss_cli.artifacts.artifact import load_result
+    from rss_cli.artifacts.opening import open_result
     from rss_cli.prediction.predictions import predict
     from rss_cli.views import predictions
 
@@ -44,8 +44,8 @@ def predict(
     with Streams(quiet, chosen, data) as streams:
         if result == data == files.STREAM:
             raise UsageError("Only one of RESULT and DATA can come from stdin.")
-        files.check_output(output, [result, data])
-        found = predict(load_result(result), data, level, given)
+        files.check_output(output, [data])
+        found = predict(open_result(result, [output]), data, level, given)
         streams.notes(found.notes)
         if chosen == "table" and output == files.STREAM:
             streams.show(predictions.blocks(found))

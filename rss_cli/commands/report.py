@@ -49,8 +49,8 @@ def report(
         rss report result.parquet
         rss report result.parquet -o report.html --flagged outliers.csv
     """
-    from rss_cli.artifacts.artifact import load_result
-    from rss_cli.files import STREAM, check_output, write_bytes
+    from rss_cli.artifacts.opening import open_result
+    from rss_cli.files import STREAM, write_bytes
     from rss_cli.views.formats import document
 
     with Streams(quiet, format or "table", artifact) as streams:
@@ -61,10 +61,7 @@ def report(
             if os.path.realpath(flagged) in map(os.path.realpath, wanted):
                 raise UsageError("The report and --flagged need different destinations.")
             wanted[flagged] = "flagged"
-        for path in wanted:
-            check_output(path, [artifact])
-
-        result = load_result(artifact)
+        result = open_result(artifact, list(wanted))
         for path, kind in wanted.items():
             if path == STREAM and kind not in ("html", "markdown", "flagged"):
                 analysis.present(result, streams)

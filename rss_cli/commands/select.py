@@ -16,6 +16,7 @@ from rss_cli.commands.options import (
     Jobs,
     Quiet,
     Scheduler,
+    expanded,
     option,
     takes_settings,
 )
@@ -34,7 +35,9 @@ def select(
     data: Annotated[
         list[str],
         typer.Argument(
-            metavar="DATA...", help="CSV, Excel or Parquet files, artifacts, or - for stdin."
+            metavar="DATA...",
+            help="CSV, Excel or Parquet files, artifacts, or - for stdin.",
+            callback=expanded,
         ),
     ],
     given: Given,
@@ -80,7 +83,7 @@ def select(
             if output is not None:
                 analysis.check_artifact_path(output, data[0], streams)
             analysis.limit_cores(jobs)
-            opened = open_input(data[0], given)
+            opened = open_input(data[0], given, [str(path) for path in (output, workdir) if path])
             result = select_one(opened, workdir, output, streams.progress)
             analysis.present(result, streams)
             if output is not None:

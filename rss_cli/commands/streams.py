@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import os
+import errno
+import io
 import shutil
 import sys
 import time
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from rss_cli.errors import DataError, RssError
 from rss_cli.views.text import plain
@@ -20,7 +21,39 @@ if TYPE_CHECKING:
 
 # What can go wrong without a fault in the program.
 FAILURES = (RssError, MemoryError, OSError)
+_READER_LEFT = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)
 _PATIENCE = 0.5  # seconds of work before a progress bar appears
+
+
+class _Outlet(io.FileIO):
+    """A pipe or file that discards what follows a failed write, so that exiting is quiet."""
+
+    _failed = False
+
+    def write(self, data: Any) -> int:
+        if not self._failed:
+            try:
+                return super().write(data)
+            except OSError as error:
+                self._failed = True
+                # A reader that has seen enough, such as `head`, is no failure: the work goes on.
+                if error.errno not in _READER_LEFT:
+                    raise
+        return len(data)
+
+
+def set_up(stream: TextIO) -> TextIO:
+    """The process's stdout or stderr, made to write everything or fail, and to take any text.
+
+    Under PYTHONUNBUFFERED Python's own has no buffer, and only a buffer finishes a short write.
+    """
+    if not isinstance(stream, io.TextIOWrapper):
+        return stream
+    if stream.isatty():
+        stream.reconfigure(errors="backslashreplace")
+        return stream
+    buffer = io.BufferedWriter(_Outlet(stream.fileno(), "w", closefd=False))
+    return io.TextIOWrapper(buffer, stream.encoding, "backslashreplace", line_buffering=True)
 
 
 def explain(error: BaseException) -> str:
@@ -44,6 +77,10 @@ class Streams:
         self.quiet, self.format, self.input = quiet, format, input
         self.results = sys.stdout  # stderr instead, while stdout carries an artifact
         self._animated = not quiet and sys.stderr is not None and sys.stderr.isatty()
+        out = sys.stdout
+        if format != "table" and isinstance(out, io.TextIOWrapper) and not out.isatty():
+            # A program will read it, whatever the system and locale.
+            out.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
         self._started = time.monotonic()
         self._bar: Progress | None = None
 
@@ -122,8 +159,5 @@ class Streams:
             stream.write(text)
             stream.flush()
         except OSError as error:
-            # Python would try the unwritten text again on exit, and print a traceback.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-            # A reader that has seen enough, such as `head`, is no failure: the work goes on.
-            if stream is sys.stdout and not isinstance(error, BrokenPipeError):
+            if stream is sys.stdout:
                 raise DataError(f"Cannot write to stdout: {error.strerror}.") from error

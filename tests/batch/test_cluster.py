@@ -1,8 +1,14 @@
+import copy
 import socket
+import subprocess
 import sys
+import warnings
+from subprocess import PIPE
 
+import distributed
 import parallel
 import pytest
+from stations import station
 
 from rss_cli.batch import cluster
 from rss_cli.batch.executor import Workers, parallel_map
@@ -34,6 +40,40 @@ def test_another_version_on_the_workers(running, monkeypatch):
     monkeypatch.setattr(cluster, "__version__", "99.0")
     with pytest.raises(DataError, match=r"Install rss 99\.0 on every worker"):
         run(running[0])
+
+
+@pytest.mark.parametrize(
+    ("section", "key", "other", "message"),
+    [
+        ("host", "python", "3.99.0.final.0", r"has Python 3\.\d+, and this machine 3\.99\. "),
+        ("packages", "distributed", "2020.1.0", r"has Dask 20\S+, and this machine 2020\.1\.0"),
+    ],
+)
+def test_another_python_or_dask(running, monkeypatch, section, key, other, message):
+    ours = copy.deepcopy(distributed.versions.get_versions())
+    ours[section][key] = other
+    monkeypatch.setattr(distributed.versions, "get_versions", lambda **_: ours)
+    with warnings.catch_warnings(action="ignore"), pytest.raises(DataError, match=message):
+        run(running[0])
+
+
+def test_a_job_that_kills_its_workers_spares_its_neighbours(tmp_path):
+    with parallel.cluster(tmp_path, workers=1, restarting=True) as (address, _):
+        workers = Workers(scheduler=address)
+        values = parallel_map(parallel.die_on_one, range(4), workers, if_lost=lambda *_: "lost")
+        assert list(values) == [0, "lost", 2, 3]
+
+
+def test_a_lost_scheduler_is_one_line(tmp_path):
+    with parallel.cluster(tmp_path, workers=1) as (address, (scheduler, _)):
+        station().to_csv(data := tmp_path / "a.csv", index=False)
+        line = ["select", *[data] * 200, "-yPM10", "-q", "--format=json"]
+        command = [sys.executable, "-m", "rss_cli", *line, "--scheduler", address]
+        with subprocess.Popen(command, stdout=PIPE, stderr=PIPE, text=True) as client:
+            client.stdout.readline()
+            scheduler.kill()
+            said = client.communicate(timeout=60)[1]
+    assert said == f"Error: Lost the connection to the Dask scheduler at {address}.\n"
 
 
 def test_losing_every_worker_and_then_the_scheduler(running, monkeypatch):

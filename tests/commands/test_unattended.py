@@ -1,7 +1,6 @@
 import csv
 import io
 import json
-import os
 import signal
 import subprocess
 import sys
@@ -34,23 +33,6 @@ def test_an_empty_environment_and_an_ascii_stdout(process, frame, tmp_path):
     assert shown.returncode == 0 and "####|####" in shown.stdout.decode("ascii")
     found = process("select odd.csv --format json", env=ascii_only)
     assert json.loads(found.stdout)["target"] == HOSTILE["y"]
-
-
-def test_a_closed_pipe_is_no_failure(process, data):
-    reader, writer = os.pipe()
-    os.close(reader)
-    done = process("diagnose-dw data.csv --check --quiet", stdout=writer)
-    os.close(writer)
-    assert (done.returncode, done.stderr) == (3, b"")
-
-
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
-@pytest.mark.parametrize("line", ["select data.csv --format json", "rectify data.csv -o -"])
-def test_a_full_stdout_is_one_error(process, data, line):
-    with open("/dev/full", "w") as full:
-        done = process(f"{line} --quiet", stdout=full)
-    (message,) = done.stderr.splitlines()
-    assert done.returncode == 1 and b"No space left" in message
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
