@@ -10,9 +10,17 @@ import pyarrow as pa
 
 from rss_cli.arrays import Bools, Ints
 from rss_cli.errors import DataError, UsageError
-from rss_cli.prepare import eligibility, terms
+from rss_cli.prepare import directions, eligibility, terms
 from rss_cli.prepare.dataset import TimeAxis
-from rss_cli.prepare.frame import Column, Frame, Kind, is_temporal, load_column, load_groups
+from rss_cli.prepare.frame import (
+    Column,
+    Frame,
+    Kind,
+    as_direction,
+    is_temporal,
+    load_column,
+    load_groups,
+)
 from rss_cli.prepare.roles import Roles, assign_roles, lag_name
 from rss_cli.prepare.time import ordering
 from rss_cli.prepare.time.resampling import parse_rule, plan_periods, resample
@@ -37,6 +45,7 @@ class Arranged:
     target_source: TargetSource
     candidates: Candidates
     aside: eligibility.Aside
+    bearings: list[str]  # the columns that are circular without --circular
 
 
 def arrange(table: pa.Table, settings: Settings, hidden: Bools | None) -> Arranged:
@@ -49,6 +58,7 @@ def arrange(table: pa.Table, settings: Settings, hidden: Bools | None) -> Arrang
     axis, notes = ordering.choose_axis(table, roles, group)
     frame = ordering.ordered_frame(table, _load(table, roles, axis, hidden), axis, group)
     frame.notes += notes
+    frame.weights = _weights(frame, roles)
     if len(frame) < max(2, len(table) / 10):
         raise DataError(
             f"Only {len(frame):,} of {len(table):,} rows have a valid "
@@ -61,25 +71,28 @@ def arrange(table: pa.Table, settings: Settings, hidden: Bools | None) -> Arrang
 
     aside = eligibility.bookkeeping(frame, roles) | _dates(table, axis, roles)
     target, target_source = _response(frame, roles, axis, aside)
-    candidates, aside = _candidates(frame, roles, target, aside)
-    sources = {target, *(column for column, _ in candidates.values())}
+    candidates, aside = _candidates(frame, roles, target, aside, settings.horizon)
+    sources = {target, *roles.weights, *(column for column, _ in candidates.values())}
     frame.columns = {name: column for name, column in frame.columns.items() if name in sources}
+    bearings = _find_bearings(frame, roles, target)
 
     ordering.merge_repeats(frame, table, axis, roles, settings.resample is not None)
     axis = _resample(frame, axis, roles, settings)
     scale = infer_scale(frame.stamp, frame.group, axis.kind == "calendar")
     tick = count_ticks(frame.stamp, frame.group, scale)
     axis = replace(axis, scale=scale, ticks=int(tick.max()) + 1)
-    return Arranged(frame, tick, axis, labels, roles, target, target_source, candidates, aside)
+    return Arranged(
+        frame, tick, axis, labels, roles, target, target_source, candidates, aside, bearings
+    )
 
 
 def _load(table: pa.Table, roles: Roles, axis: TimeAxis, hidden: Bools | None) -> dict[str, Column]:
     """The columns that could be the response or a candidate."""
-    kinds: dict[str, Kind] = dict.fromkeys(roles.sum, "numeric")
+    kinds: dict[str, Kind] = dict.fromkeys((*roles.sum, *roles.weights), "numeric")
     kinds |= {name: "factor" for name in roles.categorical}
     kinds |= {name: "circular" for name in roles.circular}
     unused = {*axis.columns} - roles.named - {*roles.categorical}
-    unused = (unused | {*roles.exclude, *roles.group}) - {roles.target, *roles.lags}
+    unused = (unused | {*roles.exclude, *roles.group}) - {roles.target, *roles.lags, *roles.weights}
     columns = {}
     for name, cells in zip(table.column_names, table.columns, strict=True):
         if name not in unused:
@@ -88,6 +101,35 @@ def _load(table: pa.Table, roles: Roles, axis: TimeAxis, hidden: Bools | None) -
                 column = column.holding(np.where(hidden, np.nan, column.values))
             columns[name] = column
     return columns
+
+
+def _weights(frame: Frame, roles: Roles) -> str | None:
+    for name in roles.weights:
+        if negative := int((frame.columns[name].values < 0).sum()):
+            raise DataError(
+                f"--weights: '{name}' is negative in {negative:,} of {len(frame):,} rows. "
+                "Use --na for a number that means missing."
+            )
+        return name
+    return None
+
+
+def _find_bearings(frame: Frame, roles: Roles, target: str) -> list[str]:
+    """Make directions of the columns that evidently are, unless an option says what they are."""
+    settled = {target, *roles.categorical, *roles.circular, *roles.weights, *roles.sum}
+    settled |= {*roles.log, *roles.diff, *roles.growth}
+    found = [
+        name
+        for name, (kind, values, labels) in frame.columns.items()
+        if name not in settled
+        and (
+            directions.are_compass_points(name, labels)
+            if kind == "factor"
+            else directions.are_degrees(name, values)
+        )
+    ]
+    frame.columns |= {name: as_direction(name, frame.columns[name]) for name in found}
+    return found
 
 
 def _dates(table: pa.Table, axis: TimeAxis, roles: Roles) -> eligibility.Aside:
@@ -104,7 +146,7 @@ def _response(
 ) -> tuple[str, TargetSource]:
     how: TargetSource = "option"
     if (target := roles.target) is None:
-        unfit = {*roles.named, *roles.exclude, *roles.group, *axis.columns}
+        unfit = {*roles.named, *roles.exclude, *roles.group, *roles.weights, *axis.columns}
         target, by_name = eligibility.guess_response(frame, unfit, aside)
         how = "name" if by_name else "last numeric column"
     kind, _, labels = frame.columns[target]
@@ -120,12 +162,12 @@ def _response(
 
 
 def _candidates(
-    frame: Frame, roles: Roles, target: str, aside: eligibility.Aside
+    frame: Frame, roles: Roles, target: str, aside: eligibility.Aside, horizon: int
 ) -> tuple[Candidates, eligibility.Aside]:
     """The candidates in file order, each followed by its lags, and the columns set aside."""
     candidates: Candidates = {}
     dropped: eligibility.Aside = {}
-    named, barred = roles.named, {target, *roles.exclude, *roles.group}
+    named, barred = roles.named, {target, *roles.exclude, *roles.group, *roles.weights}
     for column in frame.columns:
         for lag in (0, *roles.lags.get(column, ())):
             name = lag_name(column, lag)
@@ -135,8 +177,8 @@ def _candidates(
                 continue
             if column in aside and name not in named:
                 dropped[name] = aside[column]
-            else:
-                candidates[name] = column, lag
+            elif not (lag == horizon and column in candidates):  # else it is there already
+                candidates[name] = column, lag or horizon
     terms.check_size(len(frame), len(candidates))
     return candidates, dropped
 

@@ -9,17 +9,29 @@ from rss_cli.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
+class Filler:
+    """What stands in for a missing value."""
+
+    numbers: tuple[float, ...] = ()  # the median; for a direction, of the cosine and the sine
+    level: str = ""  # a factor's most common
+    interpolated: bool = False  # a hole between two readings of a series is bridged instead
+
+
+@dataclass(frozen=True)
 class Variable:
     """The response or one candidate. A candidate's terms are selected together."""
 
-    name: str  # the source column's name; "NO2[t-1]" for a lag
+    name: str  # the source column's name; "NO2[t-1]" for one of --lags
     source: str
     kind: Literal["numeric", "factor", "circular"]
-    terms: tuple[str, ...]  # a plain numeric column's one term is its name
+    terms: tuple[str, ...]  # unique in a layout; a plain numeric column's is its name
     forced: bool = False
     levels: tuple[str, ...] = ()  # of a factor; the first, the most common, has no term
     log_offset: float | None = None  # the term is log(value + log_offset)
     lag: int = 0
+    change: Literal["none", "diff", "growth"] = "none"  # from the step before
+    carry: int = 0  # where the lag has no value, one up to this many steps older stands in
+    filler: Filler | None = None
 
 
 @dataclass(frozen=True)
@@ -71,6 +83,7 @@ class Layout:
     time: TimeAxis
     group_columns: tuple[str, ...] = ()
     group_labels: tuple[str, ...] = ()  # by group number; empty without --group
+    weights: str | None = None  # the column of --weights
 
 
 @dataclass(frozen=True)
@@ -99,3 +112,6 @@ class Dataset:
     notes: tuple[str, ...] = ()
     incomplete: Readings | None = None  # the rows that lack a value, in the same series
     weights: Floats | None = None  # (n,) known precisions
+    # The candidates with holes, if those cost over a tenth of the rows that have the response.
+    holed: tuple[str, ...] = ()
+    lost: tuple[str, ...] = ()  # candidates set aside for their holes, or as stuck at one value

@@ -9,10 +9,11 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from rss_cli import limits
-from rss_cli.arrays import Bools, Floats, Ints
+from rss_cli.arrays import Bools, Ints
 from rss_cli.errors import DataError
 from rss_cli.prepare.frame import Frame, level_counts, run_starts
 from rss_cli.prepare.roles import Roles
+from rss_cli.prepare.time.finding import named_part
 from rss_cli.read.arrow import Values
 from rss_cli.read.names import fold, listing
 from rss_cli.read.source import UNNAMED
@@ -20,12 +21,17 @@ from rss_cli.read.source import UNNAMED
 Aside = dict[str, str]  # column name to the reason it is not a candidate
 
 COUNTER = "row counters"
+CONSTANT, EMPTY, MOSTLY_EMPTY = "constant", "empty", "mostly empty"
+EMPTY_TOGETHER = "too often empty, together with other columns"
 _INDEX = re.compile(
     r"(#|no|nr|num|id|idx|index|instant|obs|(row|record|case|serial).?(id|no|num|number|names)?)\.?"
 )
 _ANNOTATION = re.compile(r"(.*?)[\W_]*(status|units?|flags?|qc|quality|qualifier)(\.\d+)?")
 _SMALL = 30  # rows: in fewer, measurements can be consecutive by chance
-_PARTLY_EMPTY = 0.2
+_SITE = re.compile(
+    r"(?<![a-z])(lat|lon|lng|long|alt|elev|id|code|wmo|wban)(?![a-z])"
+    r"|latitud|longitud|altitud|elevation|station|site"
+)
 
 
 def named_like_index(name: str) -> bool:
@@ -70,40 +76,35 @@ def guess_response(frame: Frame, unfit: Collection[str], aside: Aside) -> tuple[
     raise DataError("No numeric column is left to be the response. Name one with -y.")
 
 
-def unusable(
-    frame: Frame, names: Sequence[str], rows: Bools, named: Collection[str], filling: bool
-) -> Aside:
+def unusable(frame: Frame, names: Sequence[str], rows: Bools, named: Collection[str]) -> Aside:
     """Columns that are constant or too empty, judged on `rows`: those that have the response."""
     aside: Aside = {}
-    holes: dict[str, Bools] = {}
+    holed = set()
     count, everywhere = int(rows.sum()), rows.all()
     for name in names:
         values = frame.columns[name].values
-        missing = np.isnan(values if everywhere else values[rows])
-        if absent := np.count_nonzero(missing):
+        if absent := np.count_nonzero(np.isnan(values if everywhere else values[rows])):
+            holed.add(name)
             if absent == count:
-                aside[name] = "empty"
+                aside[name] = EMPTY
             elif absent > count / 2 and name not in named:
-                aside[name] = "mostly empty"
-            else:
-                holes[name] = missing
-    index = np.flatnonzero(rows)
+                aside[name] = MOSTLY_EMPTY
     left = [name for name in names if name not in aside]
-    aside |= _constants(frame, left, index, holes)
-    if filling:
-        return aside
-    holes = {name: missing for name, missing in holes.items() if name not in aside}
-    holes_in_row = sum(holes.values(), np.zeros(count, np.int64))
-    for name in sorted(reversed(holes), key=lambda name: -holes[name].sum()):
-        if (holes_in_row == 0).mean() >= 0.5 or holes[name].mean() < _PARTLY_EMPTY:
-            break
-        if name not in named:
-            aside[name] = "too often empty, together with other columns"
-            holes_in_row -= holes.pop(name)
-    if holes and (holes_in_row == 0).sum() > 1:
-        left = [name for name in left if name not in aside]
-        aside |= _constants(frame, left, index[holes_in_row == 0], ())
-    return aside
+    return aside | constants(frame, left, np.flatnonzero(rows), holed)
+
+
+def lost(frame: Frame, aside: Aside) -> tuple[str, ...]:
+    """The columns whose feed may have died. Constant text, places and codes describe a site."""
+
+    def stuck(name: str) -> bool:
+        label = _SITE.search(fold(name)) or named_like_index(name) or named_part(name)
+        return frame.columns[name].kind != "factor" and not label
+
+    return tuple(
+        name
+        for name, reason in aside.items()
+        if reason in (EMPTY, MOSTLY_EMPTY, EMPTY_TOGETHER) or (reason == CONSTANT and stuck(name))
+    )
 
 
 def aside_notes(aside: Aside) -> list[str]:
@@ -113,19 +114,7 @@ def aside_notes(aside: Aside) -> list[str]:
     return [f"Set aside as {reason}: {listing(names)}." for reason, names in by_reason.items()]
 
 
-def is_skewed(y: Floats) -> bool:
-    """Whether the bulk of a non-negative response leans right, not only a few outliers."""
-    if len(y) < 50 or y.min() < 0:
-        return False
-    ordered = np.sort(y[:: len(y) // 50_000 + 1])
-    low, middle, high = ordered[(np.array([0.15, 0.5, 0.85]) * len(ordered)).astype(int)]
-    if not high - middle > 1.45 * (middle - low) > 0:
-        return False
-    centred = (ordered - ordered.mean()) / ordered[-1]
-    return bool((centred**3).mean() > (centred**2).mean() ** 1.5)  # skewness above 1
-
-
-def _constants(frame: Frame, names: Sequence[str], rows: Ints, holed: Collection[str]) -> Aside:
+def constants(frame: Frame, names: Sequence[str], rows: Ints, holed: Collection[str]) -> Aside:
     """Columns that never change within a series on these rows. Only `holed` ones have holes."""
     aside: Aside = {}
     group = frame.group[rows]
@@ -138,7 +127,7 @@ def _constants(frame: Frame, names: Sequence[str], rows: Ints, holed: Collection
         present = ~np.isnan(values[rows])
         changes = run_starts(values[rows][present])
         if not changes[1:].any():
-            aside[name] = "constant"
+            aside[name] = CONSTANT
         elif not (changes & ~run_starts(group[present])).any():
             aside[name] = "constant within each group"
     return aside

@@ -11,14 +11,12 @@ import pyarrow as pa
 
 from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.errors import DataError
+from rss_cli.prepare import directions
 from rss_cli.read import arrow
 from rss_cli.read.cells.dates import DAY, HOUR
 from rss_cli.read.names import fold, listing
 
 Kind = Literal["numeric", "factor", "circular"]
-
-_POINTS = "n nne ne ene e ese se sse s ssw sw wsw w wnw nw nnw".split()  # noqa: SIM905
-_NO_DIRECTION = {"c", "calm", "cv", "var", "variable", "vrb"}
 
 
 class Column(NamedTuple):
@@ -33,6 +31,18 @@ class Column(NamedTuple):
 
     def take(self, rows: Ints) -> Column:
         return self.holding(self.values[rows])
+
+    def plugged(self, value: complex) -> Column:
+        """With this value in every hole."""
+        return self.holding(np.where(np.isnan(self.values), value, self.values))
+
+    def followed_by(self, other: Column) -> Column:
+        if self.kind != "factor":
+            return self.holding(np.concatenate([self.values, other.values]))
+        spelling = {label.casefold(): label for label in (*other.labels, *self.labels)}
+        labels = [spelling[level] for level in sorted(spelling)]
+        parts = [column.relabelled(labels).values for column in (self, other)]
+        return Column("factor", np.concatenate(parts), labels)
 
     def relabelled(self, labels: Sequence[str]) -> Column:
         """A factor as indices into these labels, whatever their case; NaN for any other level."""
@@ -50,6 +60,7 @@ class Frame:
     omission: Ints  # where position is -1, an index into omissions
     omissions: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    weights: str | None = None  # the column that weighs rows when they are averaged
 
     def __len__(self) -> int:
         return len(self.group)
@@ -106,10 +117,17 @@ def load_column(name: str, cells: arrow.Column, kind: Kind | None = None) -> Col
     if kind in (None, column.kind):
         return column
     if kind == "circular":
-        return _directions(name, column)
+        return as_direction(name, column)
     if kind == "factor":
         return _number_factor(column.values)
     raise DataError(f"'{name}' holds text, such as {listing(column.labels[:3])}, not numbers.")
+
+
+def as_direction(name: str, column: Column) -> Column:
+    if column.kind == "numeric":
+        return Column("circular", directions.from_degrees(column.values))
+    by_level = np.append(directions.from_words(name, column.labels), np.nan)
+    return Column("circular", by_level[np.nan_to_num(column.values, nan=-1).astype(np.int64)])
 
 
 def is_temporal(kind: pa.DataType) -> bool:
@@ -154,29 +172,3 @@ def _text_factor(index: Ints, spellings: list[str]) -> Column:
     rank = {level: i for i, level in enumerate(sorted(label_of))}
     ranks = np.array([rank[fold(spelling)] for spelling in spellings] + [np.nan])
     return Column("factor", ranks[index], [label_of[level] for level in rank])
-
-
-def _directions(name: str, column: Column) -> Column:
-    """Unit vectors cos + i sin, rounded so that due south has a sine of exactly 0."""
-    if column.kind == "numeric":
-        return Column("circular", np.round(np.exp(1j * np.radians(column.values % 360)), 15))
-    vectors = dict.fromkeys(_NO_DIRECTION, 0j)
-    vectors |= zip(_POINTS, np.round(np.exp(2j * np.pi * np.arange(16) / 16), 15), strict=True)
-    points = [_compass_point(label) for label in column.labels]
-    if unknown := [
-        a for a, point in zip(column.labels, points, strict=True) if point not in vectors
-    ]:
-        raise DataError(
-            f"--circular takes degrees or compass points, but '{name}' holds {listing(unknown)}. "
-            "Use --na for words that mean missing."
-        )
-    by_level = np.array([vectors[point] for point in points] + [np.nan])
-    return Column("circular", by_level[np.nan_to_num(column.values, nan=-1).astype(np.int64)])
-
-
-def _compass_point(label: str) -> str:
-    """'North-East' as 'ne'."""
-    label = fold(label).replace("-", "").replace(" ", "")
-    for word in ("north", "east", "south", "west"):
-        label = label.replace(word, word[0])
-    return label

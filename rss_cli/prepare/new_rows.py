@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 
-from rss_cli.arrays import Floats, Ints
+from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.errors import DataError
-from rss_cli.prepare.dataset import Layout, TimeAxis, Variable
-from rss_cli.prepare.frame import Column, Frame, load_column, load_groups
+from rss_cli.prepare.dataset import Layout, Readings, TimeAxis
+from rss_cli.prepare.frame import Column, Frame, load_column, load_groups, run_starts
 from rss_cli.prepare.terms import Term, design_matrix
 from rss_cli.prepare.time import ordering
-from rss_cli.prepare.time.resampling import resample
-from rss_cli.prepare.time.stepping import count_ticks
+from rss_cli.prepare.time.resampling import combine, resample
+from rss_cli.prepare.time.stepping import continue_ticks, count_ticks
 from rss_cli.read.names import fold, listing, matches
 from rss_cli.read.source import Source
 from rss_cli.settings import Settings
@@ -32,63 +33,92 @@ class Encoded:
     clock: Ints | None
     position: Ints  # (source rows,) the row of x that each went into, or -1
     reasons: tuple[str, ...]  # for each source row, why it cannot be predicted, or ""
+    past: Readings | None = None  # the training rows, complete or not, at all other ticks
+    weights: Floats | None = None  # (m,) if the fit had them; NaN where unknown
 
 
 def encode(
-    source: Source, layout: Layout, settings: Settings, names: Collection[str] | None = None
+    source: Source,
+    layout: Layout,
+    settings: Settings,
+    names: Collection[str] | None = None,
+    earlier: Source | None = None,
+    same_rows: bool = False,
 ) -> Encoded:
-    """Encode the variables in `names` (by default, all). No hole is filled and no period is cut.
+    """Encode the variables in `names` (by default, all). No period is cut.
 
-    Rows without time columns follow on from the layout's last tick, and have no clock.
+    `earlier` is the training data. It supplies the values that new rows look back on, and `past`.
+    Rows without time columns follow on from the training rows and have no clock, unless
+    `same_rows` says that they are the training rows again.
     """
-    variables = [v for v in layout.variables if names is None or v.name in names]
-    table = _renamed(source.table, layout, variables)
-    axis, response = layout.time, layout.response
-    if not set(axis.columns) <= set(table.column_names):
-        axis = TimeAxis("file", (), "file order", ticks=axis.ticks)
-    columns = {v.source: load_column(v.source, table[v.source], v.kind) for v in variables}
-    columns[response.source] = (
-        load_column(response.source, table[response.source], "numeric")
-        if response.source in table.column_names
-        else Column("numeric", np.full(len(table), np.nan))
-    )
-    frame = ordering.ordered_frame(table, columns, axis, _groups(table, layout))
-    if axis.periods and len(frame):
-        resample(frame, axis.periods, axis.hour_ending, settings.coverage)
-    tick = count_ticks(frame.stamp, frame.group, axis.scale) + (0 if axis.columns else axis.ticks)
+    terms = [Term.of(v) for v in layout.variables if names is None or v.name in names]
+    frame, axis = _ordered(source.table, layout, terms)
+    if layout.time.kind == "none" or (same_rows and not axis.columns) or not len(frame):
+        earlier = None
+    if earlier is None:
+        _average(frame, axis, settings)
+        tick = count_ticks(frame.stamp, frame.group, axis.scale)
+        tick += 0 if axis.columns or same_rows else layout.time.ticks
+    else:
+        trained, _ = _ordered(earlier.table, layout, terms)
+        frame, tick = _continued(trained, frame, axis, layout, settings)
 
-    why = np.full(len(frame) + 1, "", object)
-    terms = [Term.of(variable) for variable in variables]
-    encoded = [_column(frame, term, tick, why[:-1]) for term in terms]
-    why[:-1][frame.group >= max(len(layout.group_labels), 1)] = "unseen group"
-    reasons = why[frame.position]
+    why = np.full(len(frame), "", object)
+    columns = [_column(frame, term, tick, why) for term in terms]
+    why[frame.group >= _series(layout)] = "unseen group"
+    reasons = np.append(why, "")[frame.position]
     omitted = frame.position < 0
     reasons[omitted] = np.array(frame.omissions, object)[frame.omission[omitted]]
+    x = design_matrix(terms, columns, len(frame))
+    new = _rows_of(frame.position, len(frame))
+    moment = np.cumsum(run_starts(frame.group, tick)) - 1
+    past = ~_rows_of(moment[new], len(frame))[moment]
     return Encoded(
-        x=design_matrix(terms, encoded, len(frame)),
-        y=np.array(_column(frame, Term.of(response), tick, why[:-1]).values),
-        tick=tick,
-        group=frame.group,
-        clock=frame.stamp.astype(np.int64) if axis.kind == "calendar" else None,
-        position=frame.position,
+        x=x if new.all() else x[new],
+        y=Term.of(layout.response).read(frame, tick).values[new],
+        tick=tick[new],
+        group=frame.group[new],
+        clock=frame.stamp[new].astype(np.int64) if axis.kind == "calendar" else None,
+        position=np.append(np.cumsum(new) - 1, -1)[frame.position],
         reasons=tuple(reasons),
+        past=None if earlier is None else Readings(x[past], tick[past], frame.group[past]),
+        weights=frame.columns[frame.weights].values[new] if frame.weights else None,
     )
 
 
-def _renamed(table: pa.Table, layout: Layout, variables: Sequence[Variable]) -> pa.Table:
+def _ordered(table: pa.Table, layout: Layout, terms: Sequence[Term]) -> tuple[Frame, TimeAxis]:
+    """The source columns in order of time, and the axis: file order, if its columns are absent."""
+    optional = [layout.response.source, *filter(None, [layout.weights])]
+    table, axis = _renamed(table, layout, terms, optional), layout.time
+    if not set(axis.columns) <= set(table.column_names):
+        axis = TimeAxis("file", (), "file order")
+    kinds = {name: term.variable.kind for term in terms for name in term.sources}
+    columns = {name: load_column(name, table[name], kind) for name, kind in kinds.items()}
+    for name in optional:
+        columns[name] = (
+            load_column(name, table[name], "numeric")
+            if name in table.column_names
+            else Column("numeric", np.full(len(table), np.nan))
+        )
+    frame = ordering.ordered_frame(table, columns, axis, _groups(table, layout))
+    frame.weights = layout.weights
+    return frame, axis
+
+
+def _renamed(
+    table: pa.Table, layout: Layout, terms: Sequence[Term], optional: Sequence[str]
+) -> pa.Table:
     """The columns that the layout uses, under its spellings."""
-    needed = dict.fromkeys(
-        [*(name for v in variables for name in Term.of(v).sources), *layout.group_columns]
-    )
-    if any(variable.lag for variable in variables) or layout.time.periods:
-        needed |= dict.fromkeys(layout.time.columns)
+    needed = [*(name for term in terms for name in term.sources), *layout.group_columns]
+    if layout.time.periods or any(t.variable.lag or t.variable.change != "none" for t in terms):
+        needed += layout.time.columns
     present = table.column_names
     exact, found = set(present), {}
-    for name in (*needed, *layout.time.columns, layout.response.source):
+    for name in (*needed, *layout.time.columns, *optional):
         spellings = [name] if name in exact else matches(name, present)
         if len(spellings) == 1:
             found[name] = table[spellings[0]]
-    if absent := [name for name in needed if name not in found]:
+    if absent := [name for name in dict.fromkeys(needed) if name not in found]:
         raise DataError(f"The model needs {listing(absent)}, which the new data lacks.")
     return pa.Table.from_arrays([*found.values()], [*found]) if found else table.select([])
 
@@ -101,6 +131,67 @@ def _groups(table: pa.Table, layout: Layout) -> Ints:
     return np.array([number.setdefault(fold(label), len(number)) for label in labels] + [-1])[group]
 
 
+def _series(layout: Layout) -> int:
+    return max(len(layout.group_labels), 1)
+
+
+def _average(frame: Frame, axis: TimeAxis, settings: Settings) -> None:
+    if axis.periods and len(frame):
+        resample(frame, axis.periods, axis.hour_ending, settings.coverage)
+
+
+def _continued(
+    trained: Frame, new: Frame, axis: TimeAxis, layout: Layout, settings: Settings
+) -> tuple[Frame, Ints]:
+    """The new rows among the training rows, and their ticks. Positions are those of the new."""
+    trained.drop({"in no analysed series": trained.group >= _series(layout)})
+    ordering.cut_period(trained, layout.time, settings)
+    ordering.drop_duplicates(trained, list(trained.columns))
+    if not (first := run_starts(trained.group, trained.stamp)).all():
+        combine(trained, first, layout.time.periods.sums if layout.time.periods else ())
+    if not axis.columns:
+        if layout.time.columns:  # the new rows have no stamps, so both are counted in ticks
+            trained.stamp = count_ticks(trained.stamp, trained.group, layout.time.scale) * 1.0
+        ends = np.full(max(trained.group[-1], new.group[-1]) + 1, -1.0)
+        np.maximum.at(ends, trained.group, trained.stamp)
+        new.stamp = new.stamp + ends[new.group] + 1
+    frame, count = _merged(trained, new), len(new.position)
+    _average(frame, axis, settings)
+    known = _rows_of(frame.position[count:], len(frame))
+    frame.position = frame.position[:count]
+    return frame, continue_ticks(frame.stamp, frame.group, axis.scale, known)
+
+
+def _merged(trained: Frame, new: Frame) -> Frame:
+    """Both in order of time. A new row replaces a training row that has its stamp.
+
+    The positions of the new source rows are followed by one for each training row.
+    """
+    frame = replace(
+        new,
+        columns={
+            name: new.columns[name].followed_by(trained.columns[name]) for name in new.columns
+        },
+        group=np.concatenate([new.group, trained.group]),
+        stamp=np.concatenate([new.stamp, trained.stamp]),
+        position=np.concatenate([new.position, len(new) + np.arange(len(trained))]),
+    )
+    order = np.lexsort((frame.stamp, frame.group))  # stable, so a new row comes first in a tie
+    kept = run_starts(frame.group[order], frame.stamp[order]) | (order < len(new))
+    destination = np.empty(len(frame), np.int64)
+    destination[order] = order[kept][np.cumsum(kept) - 1]
+    frame.redirect(destination)
+    frame.take(order[kept])
+    return frame
+
+
+def _rows_of(position: Ints, count: int) -> Bools:
+    """Which of `count` rows some position points to."""
+    found = np.zeros(count + 1, bool)
+    found[position] = True
+    return found[:-1]
+
+
 def _column(frame: Frame, term: Term, tick: Ints, why: np.ndarray) -> Column:
     """The variable's values. Where there is none, a blank in `why` gets the reason."""
 
@@ -108,7 +199,8 @@ def _column(frame: Frame, term: Term, tick: Ints, why: np.ndarray) -> Column:
         why[np.isnan(column.values) & (why == "")] = f"{reason} {term.variable.name}"
         return column
 
-    unlogged = Term.of(replace(term.variable, log_offset=None))
+    change: Literal["none", "diff"] = "none" if term.variable.change == "none" else "diff"
+    unlogged = Term.of(replace(term.variable, log_offset=None, change=change))
     column = blame(unlogged.read(frame, tick), "missing")
     if unlogged != term:
         column = blame(term.read(frame, tick), "no logarithm of")

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from rss_cli.errors import UsageError
 from rss_cli.limits import MAX_LAG
 from rss_cli.read.names import fold, listing, resolve, resolve_one
-from rss_cli.settings import Settings
+from rss_cli.settings import Settings, flag
 
 _STEPS = r"\s*\d+(?:-\d+)?\s*"
 _LAGS = re.compile(rf"(.+?):({_STEPS}(?:,{_STEPS})*)(?:,|$)")
@@ -20,6 +20,16 @@ _CONTRADICTIONS = (
     ("categorical", "sum"),
     ("circular", "log"),
     ("circular", "sum"),
+    *(
+        (change, other)
+        for change in ("diff", "growth")
+        for other in ("categorical", "circular", "log")
+    ),
+    ("diff", "growth"),
+    *(
+        ("weights", other)
+        for other in ("predictors", "force", "categorical", "circular", "group", "time", "lags")
+    ),
     ("group", "time"),
     ("group", "predictors"),
     ("group", "force"),
@@ -37,7 +47,10 @@ class Roles:
     categorical: tuple[str, ...]
     circular: tuple[str, ...]
     log: tuple[str, ...]
+    diff: tuple[str, ...]
+    growth: tuple[str, ...]
     sum: tuple[str, ...]
+    weights: tuple[str, ...]  # one at most
     group: tuple[str, ...]
     time: tuple[str, ...]
     unordered: bool
@@ -65,7 +78,10 @@ def assign_roles(columns: Sequence[str], settings: Settings) -> Roles:
         categorical=named("categorical"),
         circular=named("circular"),
         log=named("log"),
+        diff=named("diff"),
+        growth=named("growth"),
         sum=named("sum"),
+        weights=(resolve_one(settings.weights, columns, "--weights"),) if settings.weights else (),
         group=named("group"),
         time=() if unordered else named("time"),
         unordered=unordered,
@@ -100,10 +116,19 @@ def _check(roles: Roles, settings: Settings) -> None:
     for one, other in _CONTRADICTIONS:
         if both := sorted(set(getattr(roles, one)) & set(getattr(roles, other))):
             raise UsageError(f"{listing(both)} cannot be in both --{one} and --{other}.")
-    for option in ("predictors", "force", "categorical", "circular", "group", "time"):
+    for option in ("predictors", "force", "categorical", "circular", "group", "time", "weights"):
         if roles.target in getattr(roles, option):
             raise UsageError(f"'{roles.target}' is the response, so it cannot be in --{option}.")
     if roles.sum and not settings.resample:
         raise UsageError("--sum says how to resample a column. Give --resample too.")
-    if roles.unordered and (roles.lags or settings.resample or settings.start or settings.end):
-        raise UsageError("--lags, --resample, --from and --to need an order: drop --time none.")
+    if roles.unordered and (options := needing_order(settings)):
+        raise UsageError(f"{options[0]} needs an order: drop --time none.")
+    for name, lags in roles.lags.items():
+        if lags[0] < settings.horizon:
+            raise UsageError(f"--lags {name}:{lags[0]} is newer than --horizon {settings.horizon}.")
+
+
+def needing_order(settings: Settings) -> list[str]:
+    """The options given that mean nothing for unordered rows."""
+    options = ("lags", "diff", "growth", "horizon", "resample", "start", "end")
+    return [flag(name) for name in options if getattr(settings, name)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import count, islice
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from rss_cli import limits
 from rss_cli.arrays import Floats, Ints
 from rss_cli.errors import DataError
 from rss_cli.prepare import transforms
-from rss_cli.prepare.dataset import Variable
+from rss_cli.prepare.dataset import Filler, Variable
 from rss_cli.prepare.frame import Column, Frame, level_counts
 from rss_cli.prepare.roles import lag_name
 from rss_cli.read.arrow import Values
@@ -45,9 +45,23 @@ class Term(ABC):
         variable, column = self.variable, frame.columns[self.variable.source]
         if variable.log_offset is not None:
             column = transforms.logged(column, variable.log_offset)
+        if variable.change != "none":
+            column = transforms.changed(column, tick, frame.group, variable.change == "growth")
         if variable.lag:
-            column = transforms.lagged(column, tick, frame.group, variable.lag)
-        return column
+            column = transforms.lagged(column, tick, frame.group, variable.lag, variable.carry)
+        return self.filled(column, tick, frame.group)
+
+    def filling(self, column: Column, interpolated: bool) -> Term:
+        """With a filler for its holes, given its values on all the training rows."""
+        known = column.holding(column.values[~np.isnan(column.values)])
+        return Term.of(replace(self.variable, filler=self._filler(known, interpolated)))
+
+    def filled(self, column: Column, tick: Ints, group: Ints) -> Column:
+        if (filler := self.variable.filler) is None:
+            return column
+        if filler.interpolated:
+            column = transforms.interpolated(column, tick, group)
+        return self._plugged(column, filler)
 
     @abstractmethod
     def learn(self, column: Column) -> Term:
@@ -61,10 +75,18 @@ class Term(ABC):
     def spread(self, values: Values) -> Iterator[Values]:
         """One array for each of the variable's terms, NaN where the value is."""
 
+    @abstractmethod
+    def _filler(self, known: Column, interpolated: bool) -> Filler: ...
+
+    @abstractmethod
+    def _plugged(self, column: Column, filler: Filler) -> Column: ...
+
     @property
     def _label(self) -> str:
         variable = self.variable
         name = lag_name(variable.source, variable.lag)
+        if variable.change != "none":
+            return f"{variable.change}({name})"
         return name if variable.log_offset is None else f"log({name})"
 
 
@@ -75,6 +97,12 @@ class _Number(Term):
     def spread(self, values: Values) -> Iterator[Values]:
         yield values
 
+    def _filler(self, known: Column, interpolated: bool) -> Filler:
+        return Filler((float(np.median(known.values)),), interpolated=interpolated)
+
+    def _plugged(self, column: Column, filler: Filler) -> Column:
+        return column.plugged(filler.numbers[0])
+
 
 class _Direction(Term):
     def learn(self, column: Column) -> Term:
@@ -84,6 +112,13 @@ class _Direction(Term):
     def spread(self, values: Values) -> Iterator[Values]:
         yield values.imag + 0 * values.real  # a complex NaN can have an imaginary part of 0
         yield values.real
+
+    def _filler(self, known: Column, interpolated: bool) -> Filler:
+        medians = (float(np.median(part)) for part in (known.values.real, known.values.imag))
+        return Filler(tuple(medians), interpolated=interpolated)
+
+    def _plugged(self, column: Column, filler: Filler) -> Column:
+        return column.plugged(complex(*filler.numbers))
 
 
 class _Factor(Term):
@@ -108,12 +143,36 @@ class _Factor(Term):
         for level in range(1, len(self.variable.levels)):
             yield (values == level) + 0 * values
 
+    def _filler(self, known: Column, interpolated: bool) -> Filler:
+        return Filler(level=known.labels[int(level_counts(known).argmax())])
+
+    def _plugged(self, column: Column, filler: Filler) -> Column:
+        labels = [*dict.fromkeys([*column.labels, filler.level])]  # new rows may lack the level
+        return Column("factor", column.values, labels).plugged(labels.index(filler.level))
+
 
 _KINDS: dict[str, type[_Number | _Direction | _Factor]] = {
     "numeric": _Number,
     "circular": _Direction,
     "factor": _Factor,
 }
+
+
+def distinctly_named(terms: Sequence[Term]) -> list[Term]:
+    """A made-up name that is taken, as by a column called `sin(wd)`, gains `.1`, `.2` and so on."""
+    taken = {term.variable.source for term in terms if term.variable.terms == term.sources}
+
+    def distinct(name: str) -> str:
+        free = next(n for i in count() if (n := f"{name}.{i}" if i else name) not in taken)
+        taken.add(free)
+        return free
+
+    return [
+        term
+        if term.variable.terms == term.sources
+        else Term.of(replace(term.variable, terms=tuple(map(distinct, term.variable.terms))))
+        for term in terms
+    ]
 
 
 def check_size(rows: int, terms: int) -> None:

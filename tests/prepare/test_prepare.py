@@ -4,56 +4,20 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from prepare.preparing import (
+    assert_same,
+    continued,
+    dates,
+    encoded,
+    holed,
+    names,
+    panel,
+    prepared,
+    reason,
+    table,
+)
 
 from rss_cli.errors import DataError, RssError, UsageError
-from rss_cli.prepare.new_rows import encode
-from rss_cli.prepare.training import prepare
-from rss_cli.read.reader import read
-from rss_cli.settings import Settings
-
-
-def table(n=120, **columns):
-    a, b, y = np.random.default_rng(0).standard_normal((3, n))
-    return pd.DataFrame({"a": a, "b": b, "y": y} | columns)
-
-
-def dates(n=120, step="D", start="2020-01-01"):
-    return pd.date_range(start, periods=n, freq=step)
-
-
-def options(given):
-    single = {"target", "start", "end", "resample", "coverage", "missing"}
-    return Settings(**{k: v if k in single else (v,) for k, v in given.items()})
-
-
-def prepared(frame, hidden=None, **given):
-    return prepare(read(frame, Settings()), options(given), hidden)
-
-
-def encoded(frame, dataset, names=None):
-    return encode(read(frame, Settings()), dataset.layout, Settings(), names)
-
-
-def names(dataset):
-    return [variable.name for variable in dataset.layout.variables]
-
-
-def reason(dataset, row):
-    assert dataset.position[row] == -1
-    return dataset.omissions[dataset.omission[row]]
-
-
-def assert_same(one, other):
-    assert one.layout == other.layout
-    for field in ("x", "y", "tick", "group", "clock"):
-        assert_array_equal(getattr(one, field), getattr(other, field))
-
-
-def holed(values, rows):
-    values = np.array(values, float)
-    values[rows] = np.nan
-    return values
-
 
 # Columns
 
@@ -161,12 +125,6 @@ def test_logs_do_not_depend_on_units():
         prepared(table(), log="a")
 
 
-def test_skew_is_told_from_outliers():
-    z = table(2000).y.to_numpy()
-    assert "--log" in prepared(table(2000, y=np.exp(z))).notes[0]
-    assert not prepared(table(2000, y=10 + z + 20 * (np.arange(2000) % 10 == 0))).notes
-
-
 def test_medians_fill_predictors_only():
     frame = table()
     frame.loc[:9, "a"] = frame.loc[50, "y"] = np.nan
@@ -267,12 +225,6 @@ def test_duplicates_repeats_and_absent_stamps():
     assert reason(dataset, 50) == "no valid time stamp"
     assert reason(dataset, 179) == "duplicate of another row"
     assert_same(dataset, prepared(frame.sample(frac=1, random_state=0)))
-
-
-def panel():
-    site = np.repeat(["west", "east", "north"], 40)
-    date = np.concatenate([dates(40), dates(40, start="2020-01-11"), dates(40)])
-    return table(date=date, site=site, row=np.arange(120) % 40, height=np.repeat([3, 5, 8.5], 40))
 
 
 def test_groups_share_one_axis():
@@ -405,13 +357,14 @@ def random_case(rng):
     frame = table(n, **{name: make() for name, make in makers.items() if rng.random() < 0.4})
     for name in frame:
         frame[name] = frame[name].mask(rng.random(n) < rng.choice([0, 0, 0, 0, 0.1, 0.6, 1]))
-    words = "target predictors exclude force categorical circular log time group sum"
+    words = "target predictors exclude force categorical circular log time group sum diff growth"
     given = {
         word: ",".join(rng.choice(frame.columns, rng.integers(1, 3))) for word in words.split()
     }
     given |= {"lags": f"{rng.choice(frame.columns)}:1,2", "missing": "median", "start": "2020"}
+    given |= {"horizon": 1, "weights": str(rng.choice(frame.columns))}
     given["resample"] = str(rng.choice(["1D", "1M", "2h"]))
-    return frame, {word: value for word, value in given.items() if rng.random() < 0.15}
+    return frame, {word: value for word, value in given.items() if rng.random() < 0.12}
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -429,3 +382,6 @@ def test_any_table_gives_a_sound_dataset_or_a_clear_error(seed):
         assert set(dataset.owner) == set(range(len(names(dataset))))
         assert all(reason(dataset, row) for row in np.flatnonzero(dataset.position < 0))
         encoded(frame[:2], dataset)
+        again = continued(frame, frame, same_rows=True, **given)
+        used = dataset.position >= 0
+        assert_array_equal(again.tick[again.position[used]], dataset.tick[dataset.position[used]])

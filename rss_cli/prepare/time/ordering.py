@@ -37,7 +37,7 @@ def choose_axis(table: pa.Table, roles: Roles, group: Ints) -> tuple[TimeAxis, l
     if roles.time:
         parts = given_parts(table, roles.time)
     else:
-        taken = {roles.target, *roles.exclude, *roles.group}
+        taken = {roles.target, *roles.exclude, *roles.group, *roles.weights}
         free = [name for name in table.column_names if name not in taken]
         parts, usable = found_parts(table, free, group)
         if not usable:

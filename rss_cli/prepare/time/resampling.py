@@ -71,19 +71,29 @@ def resample(frame: Frame, periods: Periods, hour_ending: bool, coverage: float)
 
 
 def combine(frame: Frame, first: Bools, sums: Collection[str], needed: Floats | int = 1) -> None:
-    """Make one row of each run: the mean or sum of numbers, and the mode of a factor."""
+    """Make one row of each run: the mean or sum of numbers, and the mode of a factor.
+
+    With weights the means are weighted, so that their precision is the sum of the weights.
+    """
     starts, run = np.flatnonzero(first), np.cumsum(first) - 1
+    weights = None
+    if frame.weights is not None:
+        weights = np.nan_to_num(frame.columns[frame.weights].values)
+        weights = np.where(np.add.reduceat(weights, starts)[run] > 0, weights, 1)
     for name, column in frame.columns.items():
         present = ~np.isnan(column.values)
         count = np.add.reduceat(present, starts, dtype=np.int64)
         if column.kind == "factor":
             values = _modes(run[present], column.values[present], len(starts))
-        elif name in sums:
+        elif name in sums or name == frame.weights:
             values = np.add.reduceat(np.where(present, column.values, 0), starts)
         else:  # about one of the values, so that a constant stays exactly constant
             base = np.fmin.reduceat(column.values, starts)
-            excess = np.add.reduceat(np.where(present, column.values - base[run], 0), starts)
-            values = base + excess / np.maximum(count, 1)
+            excess, total = np.where(present, column.values - base[run], 0), count
+            if weights is not None:
+                excess, total = excess * weights, np.add.reduceat(present * weights, starts)
+            values = base + np.add.reduceat(excess, starts) / np.where(total > 0, total, np.inf)
+            count = count * (total > 0)
         frame.columns[name] = column.holding(np.where(count >= needed, values, np.nan))
     frame.redirect(run)
     frame.group, frame.stamp = frame.group[starts], frame.stamp[starts]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rss_cli.arrays import Floats, Ints
+from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.errors import DataError
 from rss_cli.prepare.dataset import Scale
 from rss_cli.prepare.frame import run_starts
@@ -59,6 +59,24 @@ def count_ticks(stamp: Floats, group: Ints, scale: Scale) -> Ints:
     if not np.abs(ticks).max(initial=0) < 1e15:
         raise DataError("The time stamps span too many steps to count. Look for a mistyped one.")
     return ticks.astype(np.int64)
+
+
+def continue_ticks(stamp: Floats, group: Ints, scale: Scale, trained: Bools) -> Ints:
+    """Ticks that leave the `trained` rows theirs. Other rows count from the nearest one before.
+
+    With irregular stamps, a row put between two others would otherwise move all later ticks.
+    """
+    tick, known = count_ticks(stamp, group, scale), np.flatnonzero(trained)
+    own = count_ticks(stamp[known], group[known], scale)
+    if not (moved := own - tick[known]).any():
+        return tick
+    before = np.maximum(np.cumsum(trained) - 1, 0)
+    after = np.minimum(np.cumsum(trained) - trained, len(known) - 1)
+    follows, precedes = group[known[before]] == group, group[known[after]] == group
+    tick += np.where(follows, moved[before], np.where(precedes, moved[after], 0))
+    return np.where(
+        precedes & (known[after] >= np.arange(len(tick))), np.minimum(tick, own[after]), tick
+    )
 
 
 def tick_length(scale: Scale) -> float:
