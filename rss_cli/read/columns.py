@@ -18,9 +18,9 @@ from rss_cli.read import arrow
 from rss_cli.read.cells.date_columns import STAMP, by_format, parse_stamps
 from rss_cli.read.cells.dates import DAY, SECOND
 from rss_cli.read.cells.missing import Markers, find_codes
-from rss_cli.read.cells.numbers import OUT_OF_RANGE, decimal_mark, parse_numbers
+from rss_cli.read.cells.numbers import OUT_OF_RANGE, decimal_mark, parse_numbers, word_values
 from rss_cli.read.cells.spellings import Cells
-from rss_cli.read.source import UNNAMED
+from rss_cli.read.source import HEADER_AGAIN, UNNAMED, Clock
 from rss_cli.settings import Settings
 
 _EXACT = 2**53  # whole numbers up to here are exact as floats
@@ -37,6 +37,8 @@ class Raw:
     lines: Ints | None = None  # each row's line in a text file, or row in a sheet
     mark: str | None = "."  # the decimal mark, if the file shows one
     factors: frozenset[int] = frozenset()  # the columns declared to be categories
+    empty: Sequence[int] = ()  # the lines, left out of the table, whose cells are all empty
+    header_again: int | None = None  # the first line that repeats the header
 
 
 def check_size(rows: int, columns: int) -> None:
@@ -53,6 +55,7 @@ def interpret(raw: Raw, settings: Settings) -> tuple[pa.Table, list[str]]:
     reader = _Interpreter(raw, settings)
     names = _distinct_names(raw.table.column_names)
     columns = {}
+    reader.clocks = dict(zip(names, map(Clock.of, raw.table.schema), strict=True))
     for i, (name, column) in enumerate(zip(names, raw.table.columns, strict=True)):
         if column.null_count < len(column):
             column = reader.convert(name, column, i in raw.factors)
@@ -65,11 +68,25 @@ def interpret(raw: Raw, settings: Settings) -> tuple[pa.Table, list[str]]:
     reader.refuse_second_table(columns)
     if settings.date_format and not any(column.type == STAMP for column in columns.values()):
         columns |= _dates_among_integers(columns, settings.date_format)
-    table = pa.Table.from_arrays(list(columns.values()), list(columns))
-    notes = [*raw.notes, *reader.summary(columns)]
-    if raw.lines is not None and _ends_in_totals(table):
-        return table[:-1], [*notes, f"Skipped line {raw.lines[-1]}: it totals the rows above."]
+    fields = [reader.clocks[name].field(name, column.type) for name, column in columns.items()]
+    metadata = {HEADER_AGAIN: str(raw.header_again)} if raw.header_again else None
+    table = pa.Table.from_arrays(list(columns.values()), schema=pa.schema(fields, metadata))
+    notes, lines = [*raw.notes, *reader.summary(columns)], raw.lines
+    if lines is not None and _ends_in_totals(table):
+        notes.append(f"Skipped line {lines[-1]}: it totals the rows above.")
+        table, lines = table[:-1], lines[:-1]
+    if lines is not None and raw.empty and STAMP not in table.schema.types:
+        table = _with_empty_rows(table, lines, np.array(raw.empty))
     return table, notes
+
+
+def _with_empty_rows(table: pa.Table, lines: Ints, empty: Ints) -> pa.Table:
+    """Without dates, only its place identifies a row, so an empty one among the others stays."""
+    empty = empty[(empty > lines[0]) & (empty < lines[-1])]
+    if not 0 < len(empty) < len(lines) - 1:  # any more are double spacing, or lead to a stray cell
+        return table
+    order = np.argsort(np.concatenate([lines, empty]))
+    return table.take(arrow.array(order, order < len(lines)))
 
 
 class _Interpreter:
@@ -78,7 +95,10 @@ class _Interpreter:
     def __init__(self, raw: Raw, settings: Settings) -> None:
         self.raw, self.settings = raw, settings
         self.markers = Markers.given(settings.na, raw.mark or ".")
+        self.clocks: dict[str, Clock] = {}
         self.notes: list[str] = []
+        self.flagged: list[str] = []
+        self.meanings: list[str] = []
         self.strays: list[str] = []  # a stray is a cell that is not of its column's type
         self.units: list[str] = []
         self.commas: list[str] = []  # columns whose commas could be decimal marks
@@ -109,6 +129,8 @@ class _Interpreter:
             "Unreadable, so taken as missing: {}.": self.strays,
             "A lone negative is kept as a reading (--na makes it missing): {}.": self.maybe_codes,
             "Numbers are read without their unit: {}.": self.units,
+            "Numbers are read without their quality flag: {}.": self.flagged,
+            "Words are read as numbers (--na makes them missing): {}.": self.meanings,
             "Commas are read as grouping thousands (else give --decimal ,): {}.": self.commas,
         }
         return self.notes + [note.format(_few(items)) for note, items in lists.items() if items]
@@ -132,8 +154,8 @@ class _Interpreter:
             filled &= ~np.array([*map(self.markers.among_numbers, labels), True])[index]
         if any("9" in shape for shape in cells.shapes):
             count = int(filled.sum())
-            stamps = parse_stamps(name, cells, count, self.settings.date_format, self.notes)
-            if stamps is not None:
+            if found := parse_stamps(name, cells, count, self.settings.date_format, self.notes):
+                stamps, self.clocks[name] = found
                 present = arrow.valid(stamps)
                 self._stray(name, filled & ~present, cells)
                 return arrow.array(arrow.values(stamps), present & filled, stamps.type)
@@ -152,14 +174,17 @@ class _Interpreter:
         """The cells as numbers, unless they are better seen as categories."""
         examples = [*cells.shapes[:300], *map(cells.cell, cells.sample())]
         mark = self.settings.decimal or decimal_mark(examples) or self.raw.mark
-        numbers, unit = parse_numbers(cells, mark or ".")
+        numbers, unit, flagged = parse_numbers(cells, mark or ".")
         read = np.isfinite(numbers) & filled
-        beyond = np.array([bool(re.fullmatch(OUT_OF_RANGE, s)) for s in [*cells.shapes, ""]])
-        strays = filled & ~read
-        words = np.flatnonzero(strays & ~beyond[cells.index])
         if not read.any():
             return None
-        rare = len(words) <= max(1, 0.05 * filled.sum()) and len(words) < read.sum()
+        meanings = word_values(cells.shapes, numbers[read])
+        meant = np.array([*map(meanings.get, cells.shapes), None], float)[cells.index]
+        beyond = np.array([bool(re.fullmatch(OUT_OF_RANGE, s)) for s in [*cells.shapes, ""]])
+        strays = filled & ~read & np.isnan(meant)
+        words = np.flatnonzero(strays & ~beyond[cells.index])
+        odd = len(words) + flagged.sum()
+        rare = odd <= max(1, 0.05 * filled.sum()) and len(words) < read.sum()
         if not rare or unit[:1].isalpha():
             # Levels such as 1, 2, 3, 4+ or 1A, 2A are few, whole, and hardly outnumber the words.
             some = set(numbers[read][:: int(read.sum()) // 2000 + 1].tolist())
@@ -172,7 +197,11 @@ class _Interpreter:
             self.units.append(f"{unit.strip().replace('9', '')} in '{name}'")
         if mark is None and any(",999" in shape for shape in cells.shapes):
             self.commas.append(f"'{name}'")
-        return np.where(read, numbers, np.nan)
+        if flagged.any():
+            self.flagged.append(f"'{cells.cell(int(flagged.argmax()))}' in '{name}'")
+        meanings = {w: v for w, v in meanings.items() if not self.markers.among_numbers(w)}
+        self.meanings += [f"'{word}' in '{name}' as {value}" for word, value in meanings.items()]
+        return np.where(read, numbers, np.where(filled, meant, np.nan))
 
     def _numeric(self, name: str, column: arrow.Column) -> arrow.Column:
         """The column with infinities and codes made missing, as integers if all are whole."""

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -12,6 +14,25 @@ from rss_cli.arrays import Ints
 RESERVED = "_rss_"
 # A column without a name is called this, followed by its position: "(unnamed) 1".
 UNNAMED = "(unnamed) "
+# A key of the table's metadata: the line at which the header appears for a second time.
+HEADER_AGAIN = b"header again"
+# What a variable or calm wind becomes among degrees, as in the files of several weather services.
+NO_DIRECTION = 990
+
+
+class Clock(NamedTuple):
+    """What a column of stamps said beyond its local times. Its field's metadata holds this."""
+
+    hour_ending: bool = False  # days run to 24:00 and never start at 00:00
+    reference: str = ""  # "UTC"; "standard" for names such as CEST; "" if no zone is known
+    offset: int = 0  # how far the stamps are ahead of that reference, in microseconds
+
+    @classmethod
+    def of(cls, field: pa.Field) -> Clock:
+        return cls(*json.loads((field.metadata or {}).get(b"clock", "[]")))
+
+    def field(self, name: str, kind: pa.DataType) -> pa.Field:
+        return pa.field(name, kind, metadata={"clock": json.dumps(self)} if any(self) else None)
 
 
 @dataclass(frozen=True)

@@ -14,14 +14,13 @@ import numpy as np
 import pyarrow as pa
 
 from rss_cli import limits
-from rss_cli.arrays import Ints
 from rss_cli.errors import DataError
 from rss_cli.read import arrow
 from rss_cli.read.cells.date_columns import STAMP, TIME_OF_DAY, on_one_clock
 from rss_cli.read.cells.dates import Stamps
 from rss_cli.read.columns import Raw, check_size
 from rss_cli.read.names import listing
-from rss_cli.read.source import RESERVED
+from rss_cli.read.source import RESERVED, Clock
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -132,17 +131,24 @@ def raw_table(table: pa.Table) -> Raw:
     check_size(*table.shape)
     if not len(table):
         raise DataError("It has no rows.")
-    with suppress(ValueError, KeyError, TypeError):  # the metadata is absent or damaged
+    declared = set()
+    with suppress(ValueError, KeyError, TypeError):  # pandas' metadata is absent or damaged
+        described = table.schema.pandas_metadata["columns"]
+        # Parquet gives categories of numbers back as plain numbers.
+        declared = {c["field_name"] for c in described if c["pandas_type"] == "categorical"}
         table = _index_first(table)
-    notes: list[str] = []
     factors = {
         j
-        for j, column in enumerate(table.columns)
-        if pa.types.is_dictionary(column.type)
-        and not pa.types.is_floating(column.type.value_type)
-        and all(len(chunk.dictionary) <= limits.MAX_LEVELS for chunk in column.chunks)
+        for j, (field, column) in enumerate(zip(table.schema, table.columns, strict=True))
+        if (field.name in declared or pa.types.is_dictionary(field.type))
+        and len(column.unique()) <= limits.MAX_LEVELS
     }
-    return Raw(plain(table, notes, factors), tuple(notes), factors=frozenset(factors))
+    notes: list[str] = []
+    table = plain(table, notes)
+    for j in factors:
+        if pa.types.is_integer(table[j].type):
+            table = table.set_column(j, table.field(j).name, table[j].cast(pa.string()))
+    return Raw(table, tuple(notes), factors=frozenset(factors))
 
 
 def _index_first(table: pa.Table) -> pa.Table:
@@ -156,32 +162,34 @@ def _index_first(table: pa.Table) -> pa.Table:
     return table
 
 
-def plain(table: pa.Table, notes: list[str], factors: set[int] | None = None) -> pa.Table:
+def plain(table: pa.Table, notes: list[str]) -> pa.Table:
     """The table in `Source`'s types. A column of lists, records or bytes is emptied."""
     if _PLAIN.issuperset(table.schema.types) and not any(map(_is_period, table.schema)):
         return table
-    columns, emptied = [], []
-    for j, (field, column) in enumerate(zip(table.schema, table.columns, strict=True)):
+    columns, fields, emptied = [], [], []
+    for field, column in zip(table.schema, table.columns, strict=True):
         try:
-            column = _plain(field, column, notes)
+            column, clock = _plain(field, column), Clock()
+            if getattr(column.type, "tz", None):
+                column, clock = on_one_clock(field.name, _local(column), notes)
         except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
             emptied.append(field.name)
-            column = pa.nulls(len(column))
-        numbered = factors and j in factors and pa.types.is_integer(column.type)
-        columns.append(column.cast(pa.string()) if numbered else column)
+            column, clock = pa.nulls(len(column)), Clock()
+        columns.append(column)
+        fields.append(clock.field(field.name, column.type))
     if emptied:
         notes.append(f"Not numbers, text or dates, so not read: {listing(emptied)}.")
-    return pa.table(columns, table.column_names)
+    return pa.Table.from_arrays(columns, schema=pa.schema(fields))
 
 
-def _plain(field: pa.Field, column: pa.ChunkedArray, notes: list[str]) -> arrow.Column:
+def _plain(field: pa.Field, column: pa.ChunkedArray) -> arrow.Column:
     kind, types = column.type, pa.types
     if _is_period(field):
         return _period_starts(field, column)
     if kind in _PLAIN:
         return column
     if types.is_dictionary(kind):
-        return _plain(field.with_type(kind.value_type), column.cast(kind.value_type), notes)
+        return _plain(field.with_type(kind.value_type), column.cast(kind.value_type))
     if types.is_decimal(kind):  # through text, which rounds as reading a CSV file does
         return column.cast(pa.string()).cast(pa.float64())
     if types.is_floating(kind) or kind == pa.uint64():
@@ -194,22 +202,20 @@ def _plain(field: pa.Field, column: pa.ChunkedArray, notes: list[str]) -> arrow.
         return column.cast(TIME_OF_DAY, safe=False)
     if not (types.is_timestamp(kind) or types.is_date(kind)):
         return column.cast(pa.string())
-    utc = column.cast(STAMP, safe=False)
-    if getattr(kind, "tz", None) is None:
-        return utc
-    micros, present = arrow.integers(utc)
-    offset = _utc_offsets(utc, kind.tz)
-    return on_one_clock(field.name, Stamps(micros + offset, present, offset), notes)
+    return column.cast(pa.timestamp("us", getattr(kind, "tz", None)), safe=False)
 
 
-def _utc_offsets(utc: pa.ChunkedArray, zone: str) -> Ints:
+def _local(column: pa.ChunkedArray) -> Stamps:
+    """Zoned stamps on their local clock."""
     from pyarrow import compute
 
-    if re.fullmatch(r"[-+][\d:]+|UTC", zone):  # pyarrow 17 knows no fixed offsets
-        fixed = datetime.strptime(zone.replace("UTC", "Z"), "%z").utcoffset()
-        return np.full(len(utc), np.timedelta64(fixed, "us").astype(np.int64))
-    local = compute.local_timestamp(utc.cast(pa.timestamp("us", zone)))
-    return arrow.integers(local)[0] - arrow.integers(utc)[0]
+    utc, present = arrow.integers(column)
+    if re.fullmatch(r"[-+][\d:]+|UTC", column.type.tz):  # pyarrow 17 knows no fixed offsets
+        fixed = datetime.strptime(column.type.tz.replace("UTC", "Z"), "%z").utcoffset()
+        local = utc + np.timedelta64(fixed, "us").astype(np.int64)
+    else:
+        local, _ = arrow.integers(compute.local_timestamp(column))
+    return Stamps(local, present, local - utc, "UTC")
 
 
 def _is_period(field: pa.Field) -> bool:

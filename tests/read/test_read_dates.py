@@ -159,3 +159,9 @@ def test_typed_dates_that_name_no_one_period():
     with pytest.raises(UsageError, match="day first or month first"):
         parse_date("01/02/2020")
     assert parse_date("01/02/2020", "%d/%m/%Y") == parse_date("2020-02-01")
+
+
+def test_a_given_format_keeps_early_years_and_24_00():
+    assert one_column(written(MONTHS, "%d/%m/%y"), date_format="%d/%m/%y")[0] == MONTHS
+    cells = [f"01/02/2020 {hour}:00" for hour in (22, 23, 24)]
+    assert one_column(cells, date_format="%d/%m/%Y %H:%M")[0][2] == datetime(2020, 2, 2)

@@ -225,3 +225,42 @@ def test_typed_cells_are_not_read_again_as_text():
         "n": [2.5, 1.125, 3.5],
         "span": [timedelta(hours=30), timedelta(hours=1000, minutes=5), timedelta(-1)],
     }
+
+
+def test_categories_of_integers_stay_categories():
+    frame = pd.DataFrame({"site": pd.Categorical([3, 1, 3]), "n": [3, 1, 3]})
+    assert columns(frame.to_parquet()) == {"site": ["3", "1", "3"], "n": [3, 1, 3]}
+
+
+def test_a_given_code_is_found_in_single_precision():
+    content = parquet(pa.table({"x": pa.array([0.5, -77.7, -80], pa.float32())}))
+    assert columns(content, na=("-77.7",))["x"] == [0.5, None, -80]
+
+
+def edited(rows, edit):
+    book = openpyxl.load_workbook(io.BytesIO(workbook(a=rows)))
+    edit(book.active)
+    book.save(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def test_a_cell_merged_downwards_holds_for_its_rows():
+    rows = [["site", "y"], ["Kew", 1.5], [None, 2.5], ["Ham", 3.5], [None, 4.5]]
+    found = columns(edited(rows, lambda sheet: sheet.merge_cells("A2:A3")))
+    assert found["site"] == ["Kew", "Kew", "Ham", None]
+
+
+def test_midnight_written_as_24_00():
+    def as_times(sheet):
+        for row in (2, 3, 4):
+            sheet.cell(row, 1).number_format = "h:mm"
+
+    found = columns(edited([["t", "y"], [0.75, 1], [1, 2], [0.25, 3]], as_times))
+    assert found["t"] == [timedelta(hours=hours) for hours in (18, 24, 6)]
+
+
+@pytest.mark.parametrize("place", ["XFD5000", "XFD2", "C1048576"])
+def test_a_stray_cell_far_from_the_table_is_ignored(place):
+    source = piped(edited([["x", "y"], [1, 2], [3, 4]], lambda s: s.__setitem__(place, 7)))
+    assert source.table.to_pydict() == {"x": [1, 3], "y": [2, 4]}
+    assert place in source.notes[0]

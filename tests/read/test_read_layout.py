@@ -178,6 +178,22 @@ def test_odd_rows_of_data_are_neither_header_nor_footer(text):
     assert (table.column_names, len(table)) == (header.split(","), len(rows))
 
 
+@pytest.mark.parametrize("sep", [",", "\t"])
+def test_without_dates_an_empty_row_keeps_its_place(sep):
+    text = "x,y\n1,2\n3,4\n,\n5,6\n\n7,8\n,\n"
+    assert columns(text.replace(",", sep))["x"] == [1, 3, None, 5, 7]
+    assert columns("x,y\n1,2\n,\n3,4\n,\n5,6\n")["x"] == [1, 3, 5]  # double spacing
+
+
+def test_empty_rows_at_the_end_are_not_examined(monkeypatch):
+    examined = []
+    monkeypatch.setattr(
+        "rss_cli.read.text.header.Profile._is_footer", lambda *a: examined.append(a)
+    )
+    assert columns(CLEAN + ",,,\n" * 5000) == EXPECTED
+    assert len(examined) == 1
+
+
 def test_row_names_without_a_heading():
     for text in ['"x","y"\n"1",5,2\n"2",6,1\n', "x\ty\ng1\t5\t2\ng2\t6\t1\n"]:
         assert list(columns(text).items())[1:] == [("x", [5, 6]), ("y", [2, 1])]
@@ -215,8 +231,9 @@ def test_a_file_parsed_in_parts_is_whole_and_its_late_stray_is_placed(monkeypatc
     monkeypatch.setattr("rss_cli.read.text.body._BLOCKS_IN_A_PART", 0)  # a part for each line
     rows = [f"{i},{'oops' if i == 25 else i / 4},a\n" for i in range(30)]
     source = piped("i,x,s\n" + "".join(rows[:9]) + fault + "".join(rows[9:]))
+    added = [1] if "7" in fault else [None] if fault == ",,\n" else []
     expected = [None if i == 25 else i / 4 for i in range(30)]
-    assert source.table["x"].to_pylist() == expected[:9] + [1] * ("7" in fault) + expected[9:]
+    assert source.table["x"].to_pylist() == expected[:9] + added + expected[9:]
     assert f"'oops' in 'x' at line {27 + fault.count(chr(10))}." in source.notes[-1]
 
 

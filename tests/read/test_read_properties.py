@@ -41,7 +41,8 @@ def random_file(rng):
         for row in zip(*table.values(), strict=True)
     ]
     if rng.random() < 0.3:
-        rows.insert(rng.randrange(n), rng.choice([[], [""] * len(table), list(table)]))
+        empty = [""] * len(table) * (kinds[0] in chosen)  # without dates, such a row is kept
+        rows.insert(rng.randrange(n), rng.choice([[], empty, list(table)]))
     above = rng.choice([[], [["Report"], []], [["Site:", "Kew"], ["Height:", "12"]]])
     below = rng.choice([[], [[], ["Source: simulated"]], [["Total"] + ["1"] * (len(table) - 1)]])
     quoting, ending = rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]), rng.choice(["\n", "\r\n"])

@@ -128,6 +128,8 @@ def test_codes(readings, code, count):
         [*range(100, 9000, 100), *[10000] * 20],
         [*range(60, 99), *[99] * 30],
         [*READINGS, -3.5],
+        [*READINGS, *[-150] * 3],
+        [*READINGS, *[-5] * 40],
         [*READINGS, 99],
         [999.9] * 9,
         [*[99.99] * 90, *(99.5 + i / 64 for i in range(12))],
@@ -159,3 +161,38 @@ def test_every_path_gives_the_same_bits():
     assert one_column(cells)[0] == expected
     assert one_column([*cells, "stray"])[0][:-1] == expected
     assert one_column([cell.replace(".", ",") for cell in cells])[0] == expected
+
+
+@pytest.mark.parametrize("flag", ["*", " p", " bp", "E", " (p)", "#", " [e]"])
+@pytest.mark.parametrize("every", [2, 30])
+def test_a_number_with_a_quality_flag_is_that_number(flag, every):
+    cells = [f"{value}{flag * (i % every == 0)}" for i, value in enumerate(READINGS)]
+    values, notes = one_column(cells)
+    assert values == READINGS
+    assert f"quality flag: '1.1{flag}' in 'x'" in notes
+
+
+def test_multipliers_and_hemispheres_are_not_flags():
+    assert one_column([*READINGS, "3k", "2.5M", "4 m"])[0] == [*READINGS, None, None, None]
+    assert one_column([f"{value} N" for value in READINGS] + ["5.5 S"])[0][-1] is None
+
+
+@pytest.mark.parametrize(
+    ("readings", "word", "value"),
+    [
+        ([0, 0, 0.2, 1.5], "T", 0),
+        ([0, 0, 1, 3], "Trace", 0),
+        (READINGS, "Calm", 0),
+        (list(range(0, 360, 10)), "Calm", 990),
+        (list(range(0, 360, 10)), "VRB", 990),
+        ([-3.5, *READINGS], "T", None),
+    ],
+)
+def test_words_that_stand_for_numbers(readings, word, value):
+    assert one_column(readings * 3 + [word] * 9)[0] == readings * 3 + [value] * 9
+    assert one_column(readings * 3 + [word] * 9, na=(word,))[0] == readings * 3 + [None] * 9
+
+
+def test_a_variable_wind_does_not_hide_the_code_for_a_missing_one():
+    degrees = [*range(0, 360, 10), 990, 990]
+    assert one_column([*degrees, 999, 999])[0] == [*degrees, None, None]

@@ -14,10 +14,11 @@ import pyarrow as pa
 
 from rss_cli.arrays import Floats, Ints
 from rss_cli.errors import DataError
-from rss_cli.prepare.frame import is_temporal, load_column, run_starts
+from rss_cli.prepare.frame import Column, is_temporal, load_column, run_starts
 from rss_cli.read import arrow
-from rss_cli.read.cells.dates import DAY, HOUR, MINUTE, SECOND, weekday
+from rss_cli.read.cells.dates import DAY, HOUR, MINUTE, SECOND, full_years, weekday
 from rss_cli.read.names import fold, listing
+from rss_cli.read.source import Clock
 
 Parts = dict[str, str]  # column name to part
 
@@ -27,7 +28,7 @@ _NAMES = {
     "quarter": "quarter qtr",
     "month": "month mon mnth mo mm mes mês mois monat",
     "week": "week wk",
-    "day": "day dd dy doy dia día jour tag",
+    "day": "day dd dy doy yday jday julian julianday dia día jour tag",
     "hour": "hour hr hh hhmm time hora heure stunde",
     "minute": "minute min mn mi",
     "second": "second sec ss",
@@ -35,6 +36,7 @@ _NAMES = {
 _PART_NAMED = {name: part for part, names in _NAMES.items() for name in names.split()}
 _QUALIFIER = re.compile(r"[\W_]+|utc|gmt|lst|local|ending|of.?(day|month|year)")
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+_PERIOD_NAME = rf"({'|'.join(_MONTHS)})[a-z]{{0,6}}|(19|20)\d\d(\W?[mq]?\d\d?){{0,2}}( \[yr\d+\])?"
 # Each part's length and the range of its values.
 _CLOCK = {
     "time of day": (1, 0, np.inf),
@@ -46,6 +48,7 @@ _HOURS = ("time of day", "hhmm", "hour")
 _WITHIN_DAY = (*_HOURS, "minute", "second")
 _WHOLE_DATES = ("date", "digits", "epoch")
 _DISTINCT = 0.95  # columns identify the rows when this share of their stamps is distinct
+_SURELY_DATES = 13  # distinct values: a run of serial numbers such as 200101 fails at the 13th
 
 
 def named_part(column: str) -> str | None:
@@ -69,6 +72,8 @@ def given_parts(table: pa.Table, columns: Sequence[str]) -> Parts:
         order[1] = (
             "quarter" if most <= 4 else "day" if most > 53 else "week" if most > 12 else "month"
         )
+    elif parts[columns[1]] == "day" or np.fmax.reduce(_numbers(table, columns[1])) > 31:
+        order.remove("month")  # days of the year
     if len(columns) > len(order) or "date" in [parts[name] for name in columns[1:]]:
         raise DataError(
             f"--time: {listing(columns)} do not make one stamp. Give one column, a date and a "
@@ -87,9 +92,9 @@ def found_parts(table: pa.Table, columns: Sequence[str], group: Ints) -> tuple[P
     named: dict[str, str] = {}
     types = dict(zip(table.column_names, table.schema.types, strict=True))
     for name in columns:
-        if not (is_temporal(types[name]) or named_part(name)):
+        if not (is_temporal(types[name]) or named_part(name) or holds_digit_dates(table[name])):
             continue
-        if table[name].null_count * 2 > len(table):
+        if _is_sparse(table[name]) and not table[name][0].is_valid:
             continue
         if whole := _whole_date(table, name):
             dates.append({name: whole})
@@ -103,6 +108,8 @@ def found_parts(table: pa.Table, columns: Sequence[str], group: Ints) -> tuple[P
         options += [date | {named[p]: p for p in clock[:k]} for k in range(len(clock) + 1)]
     if "year" in named:
         within = ["month", "day", *clock] if "day" in named else ["month"]
+        if "day" in named and np.fmax.reduce(_numbers(table, named["day"])) > 31:
+            within.remove("month")  # days of the year
         for path in ([p for p in within if p in named], ["quarter"], ["week"]):
             if all(part in named for part in path):
                 parts = ["year", *path]
@@ -111,11 +118,42 @@ def found_parts(table: pa.Table, columns: Sequence[str], group: Ints) -> tuple[P
         options.append({named["date"]: "number"})
     options = [parts if len(parts) > 1 else given_parts(table, [*parts]) for parts in options]
     counts = [count_distinct(group, spell_stamps(table, parts)) for parts in options]
+    for i, option in enumerate(options):  # a mostly empty column must prove to be a heading
+        if any(_is_sparse(table[name]) for name in option) and counts[i] < _DISTINCT * len(table):
+            counts[i] = 0
     if not counts or max(counts) <= group.max() + 1:
         return {}, False
     best = next(i for i, count in enumerate(counts) if count >= _DISTINCT * max(counts))
     dated = not set(options[best].values()).isdisjoint(_WHOLE_DATES)
     return options[best], dated or counts[best] >= _DISTINCT * len(table)
+
+
+def holds_digit_dates(cells: arrow.Column) -> bool:
+    """Whether whole numbers spell dates, such as 20200131, too often for it to be chance."""
+    if not pa.types.is_integer(cells.type) or not any(
+        1e5 < (cell or 0) < 1e14 for cell in cells[:2].to_pylist()
+    ):
+        return False
+    sample = arrow.floats(cells)[:: len(cells) // 1000 + 1]
+    sample = np.unique(sample[~np.isnan(sample)])
+    return len(sample) >= _SURELY_DATES and bool(np.isnan(_from_digits(sample)).mean() < 0.05)
+
+
+def refuse_periods_across(columns: dict[str, Column]) -> None:
+    """Stop if the months or years are columns, since no column is then a series in time."""
+    periods = [
+        name
+        for name, column in columns.items()
+        if re.fullmatch(_PERIOD_NAME, fold(name))
+        and column.kind == "numeric"
+        and not np.isin(column.values, (0, 1)).all()  # not a dummy
+    ]
+    if len(periods) >= 10 and 2 * len(periods) > len(columns):
+        raise DataError(
+            f"Time runs across this table, in columns from '{periods[0]}' to '{periods[-1]}'. "
+            "Reshape it to a row for each period and a column for each variable. If the columns "
+            "are variables after all, name the response with -y."
+        )
 
 
 def count_distinct(group: arrow.Values, stamp: Floats) -> int:
@@ -130,6 +168,11 @@ def spell_stamps(table: pa.Table, parts: Parts) -> Floats:
     given = {part: _numbers(table, name) for name, part in parts.items()}
     if "number" in given:
         return given["number"]
+    for name, part in parts.items() if len(parts) > 1 else ():
+        if part not in _WITHIN_DAY and _is_sparse(table[name]):
+            # A year or a date that is written only where it changes holds for the rows below.
+            written = ~np.isnan(given[part]) * np.arange(len(table))
+            given[part] = given[part][np.maximum.accumulate(written)]
     if "date" in given:
         day = given["date"]
         if given.keys() & _HOURS:  # a stamp must not gain its hour twice
@@ -146,6 +189,11 @@ def spell_stamps(table: pa.Table, parts: Parts) -> Floats:
 def is_hour_ending(table: pa.Table, parts: Parts) -> bool:
     """Whether times of day reach 24:00 and are never 0:00."""
     clock = {part: _numbers(table, name) for name, part in parts.items() if part in _WITHIN_DAY}
+    for name, part in parts.items() if not clock else ():
+        if part == "date":
+            return Clock.of(table.field(name)).hour_ending
+        if part == "digits":
+            clock = _split_digits(_numbers(table, name))
     time = _time_of_day(clock)
     return bool(np.any(time == DAY) and not np.any(time == 0))
 
@@ -157,6 +205,10 @@ def month_starts(months: Floats) -> Floats:
 
 def months_of(stamp: Floats) -> Floats:
     return stamp.astype(np.int64).astype("M8[us]").astype("M8[M]").astype(np.float64)
+
+
+def _is_sparse(cells: arrow.Column) -> bool:
+    return bool(cells.null_count * 2 > len(cells))
 
 
 def _part(table: pa.Table, name: str) -> str | None:
@@ -233,7 +285,8 @@ def _time_of_day(given: dict[str, Floats]) -> Floats:
 def _from_calendar(given: dict[str, Floats], n: int) -> Floats:
     """Midnight of each day. Without a month, days count from the start of the year."""
     year = _within(given.get("year", np.full(n, 2000.0)), 0, 9999)
-    year = np.where(year < 69, year + 2000, np.where(year < 100, year + 1900, year))
+    if (short := year < 100).any():
+        year = np.where(short, full_years(year, year[short]), year)
     month = _within(given.get("month", given.get("quarter", np.ones(n)) * 3 - 2), 1, 12)
     months = (year - 1970) * 12 + month - 1
     start = month_starts(np.nan_to_num(months)) + months * 0
@@ -249,6 +302,11 @@ def _from_calendar(given: dict[str, Floats], n: int) -> Floats:
 
 
 def _from_digits(numbers: Floats) -> Floats:
+    given = _split_digits(numbers)
+    return _from_calendar(given, len(numbers)) + _time_of_day(given)
+
+
+def _split_digits(numbers: Floats) -> dict[str, Floats]:
     """yyyymm, then two digits each for as many as are there of day, hour, minute and second."""
     numbers = np.where(numbers % 1 == 0, _within(numbers, 1e5, 1e14), np.nan)
     pairs = (len(f"{np.fmax.reduce(numbers, initial=1e5):.0f}") - 4) // 2
@@ -256,4 +314,4 @@ def _from_digits(numbers: Floats) -> Floats:
     for part in reversed(["month", "day", "hour", "minute", "second"][:pairs]):
         numbers, given[part] = numbers // 100, numbers % 100
     given["year"] = _within(numbers, 1600, 2200)
-    return _from_calendar(given, len(numbers)) + _time_of_day(given)
+    return given

@@ -15,6 +15,7 @@ from rss_cli.errors import DataError, UsageError
 from rss_cli.read import arrow
 from rss_cli.read.cells.dates import DAY, Stamps, readings, spelling
 from rss_cli.read.cells.spellings import Cells
+from rss_cli.read.source import Clock
 
 STAMP, TIME_OF_DAY = pa.timestamp("us"), pa.duration("us")
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
@@ -29,7 +30,7 @@ _REMEDY = "Give --date-format, such as %d/%m/%Y or %m/%d/%Y."
 
 def parse_stamps(
     name: str, cells: Cells, filled: int, date_format: str | None, notes: list[str]
-) -> pa.Array | None:
+) -> tuple[pa.Array, Clock] | None:
     """A text column as timestamps or times of day, if most of its `filled` cells are such."""
     found, order = readings(cells) or _unusual_readings(cells), _order_in(date_format)
     if date_format and (exact := by_format(cells, date_format, found.get(order, found.get("")))):
@@ -37,9 +38,9 @@ def parse_stamps(
     counts = {order: int(stamps.valid.sum()) for order, stamps in found.items()}
     most = max(counts.values(), default=0)
     if most < filled:  # 18.00.00 is a time, although 18.01.02 could be a date
-        for micros, valid, _ in readings(cells, dated=False).values():
+        for micros, valid, *_ in readings(cells, dated=False).values():
             if valid.sum() > max(most, 0.9 * filled):
-                return arrow.array(micros, valid, TIME_OF_DAY)
+                return arrow.array(micros, valid, TIME_OF_DAY), Clock()
     if most <= filled / 2:
         return None
     if order not in found:
@@ -55,18 +56,21 @@ def parse_stamps(
     return on_one_clock(name, found[order], notes)
 
 
-def on_one_clock(name: str, stamps: Stamps, notes: list[str]) -> pa.Array:
+def on_one_clock(name: str, stamps: Stamps, notes: list[str]) -> tuple[pa.Array, Clock]:
     """Local time. If the offset changes, standard time, so that no hour repeats or goes missing.
 
     Readings taken by the wall clock, such as at each midnight, are more regular as written.
     """
-    micros, valid, offset = stamps
-    if valid.any() and (shift := offset - offset[valid].min())[valid].any():
+    micros, valid, offset, reference, hour_ending = stamps
+    least = int(offset[valid].min()) if valid.any() else 0
+    if (shift := offset - least)[valid].any():
         steady = micros - shift
         if len(np.unique(steady[valid] % DAY)) <= len(np.unique(micros[valid] % DAY)):
             notes.append(f"The UTC offset of '{name}' changes, so it is read as standard time.")
             micros = steady
-    return arrow.array(micros, valid, STAMP)
+        else:
+            reference, least = "", 0
+    return arrow.array(micros, valid, STAMP), Clock(hour_ending, reference, least)
 
 
 def by_format(cells: Cells, date_format: str, guess: Stamps | None = None) -> Stamps | None:
@@ -79,9 +83,12 @@ def by_format(cells: Cells, date_format: str, guess: Stamps | None = None) -> St
     sample = {row: moment for row in rows if (moment := _strptime(cells.cell(row), date_format))}
     if len(sample) <= len(rows) / 2:
         return None
-    if guess and len(sample) == len(rows):
-        guessed = guess.micros[rows].astype("M8[us]").tolist()
-        if guess.valid[rows].all() and guessed == [m.replace(tzinfo=None) for m in sample.values()]:
+    if guess and guess.valid[[*sample]].all():
+        # Comparing the spellings keeps the guess's centuries, which are better than strptime's.
+        guessed = guess.micros[[*sample]].astype("M8[us]").tolist()
+        local = [moment.replace(tzinfo=None) for moment in sample.values()]
+        spelled = [[f"{moment:{date_format}}" for moment in side] for side in (guessed, local)]
+        if spelled[0] == spelled[1] and guess.valid[rows].all():
             return guess
     index, labels = cells.codes
     moments = [_strptime(label, date_format) for label in labels] + [None]
@@ -92,6 +99,7 @@ def by_format(cells: Cells, date_format: str, guess: Stamps | None = None) -> St
         np.where(valid, micros.view(np.int64), 0)[index],
         valid[index],
         offsets.view(np.int64)[index],
+        "UTC" if "%z" in date_format else "",
     )
 
 

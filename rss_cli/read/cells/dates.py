@@ -80,6 +80,8 @@ class Stamps(NamedTuple):
     micros: Ints  # on the clock as written
     valid: Bools
     offset: Ints  # of that clock from UTC, as far as the cell says
+    reference: str = ""  # as in `Clock`
+    hour_ending: bool = False
 
 
 @lru_cache(4096)
@@ -139,11 +141,24 @@ def readings(cells: Cells, dated: bool = True) -> dict[str, Stamps]:
         fields = [_fields(found[k], digits, order) for k, _, digits in parts]
         if dated:
             _add_centuries([part for part in fields if part["short"]])
+        reaches_24 = reaches_0 = False
         for (k, rows, _), part in zip(parts, fields, strict=True):
             micros, valid, stamps.offset[rows] = _time_of_day(found[k], part)
             days, real = _days(part) if dated else (0, True)
             stamps.micros[rows], stamps.valid[rows] = days * DAY + micros, valid & real
+            reaches_24 |= bool(np.any(micros == DAY))
+            reaches_0 |= bool(np.any(micros == 0))
+        reference = _reference(found[max(found, key=cells.counts.__getitem__)])
+        result[order] = Stamps(*stamps[:3], reference, reaches_24 and not reaches_0)
     return result
+
+
+def _reference(known: Spelling) -> str:
+    """What the offsets of a spelling count from. A zone's name only tells summer from winter."""
+    zone = known.words.get("zone", "h")
+    if "east" in known.digits or zone in ("z", "utc", "gmt"):
+        return "UTC"
+    return "" if zone == "h" else "standard"
 
 
 def _fields(known: Spelling, digits: Values, order: str) -> dict[str, Values]:
@@ -162,12 +177,16 @@ def _fields(known: Spelling, digits: Values, order: str) -> dict[str, Values]:
 
 
 def _add_centuries(parts: list[dict[str, Values]]) -> None:
-    """Two-digit years form the shortest stretch that they can, ending between 1950 and 2049."""
-    if parts:
-        seen = np.flatnonzero(np.bincount(np.concatenate([part["year"] for part in parts])))
-        last = seen[np.diff(seen, append=seen[0] + 100).argmax()]
-        for part in parts:
-            part["year"] = last + (2000 if last < 50 else 1900) - (last - part["year"]) % 100
+    seen = np.concatenate([part["year"] for part in parts]) if parts else np.empty(0)
+    for part in parts:
+        part["year"] = full_years(part["year"], seen)
+
+
+def full_years(years: Values, seen: Values) -> Values:
+    """Two-digit years, such that those `seen` form the shortest stretch, ending in 1950 to 2049."""
+    seen = np.flatnonzero(np.bincount(seen.astype(np.int64)))
+    last = seen[np.diff(seen, append=seen[0] + 100).argmax()]
+    return last + (2000 if last < 50 else 1900) - (last - years) % 100
 
 
 def _days(fields: dict[str, Values]) -> tuple[Ints, Bools]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from rss_cli.arrays import Floats
 from rss_cli.read.cells.numbers import parse_number
+from rss_cli.read.source import NO_DIRECTION
 
 # Missing in any column.
 MARKER = re.compile(
@@ -27,9 +28,18 @@ COMMON = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "No data
 _NINES = (99, 999, 9999, 99999, 999999, 9999999, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99)
 _CODES = [sign * code for code in (*_NINES, 99999.9, 32767, 1e20, 1e30) for sign in (1, -1)]
 _CODES += [-9, -9.9, -9.99, -200, -888, -8888, -7777, -6999, -7999, -32768, 65535, 9.96921e36]
-# With the values that they take in single precision.
-_CONVENTIONAL = sorted({*_CODES, *np.array(_CODES, np.float32).tolist()}, key=abs, reverse=True)
 _FEW_VALUES = 10  # with no more distinct values than this, a column may be a coding
+_FEW_CODES = 0.2  # a value in more of the rows than this is likelier a state, such as standby
+
+
+def _both_precisions(codes: Sequence[float]) -> tuple[float, ...]:
+    """The codes, with the values that they take in single precision, largest first."""
+    with np.errstate(over="ignore"):
+        single = np.array(codes, np.float32).tolist()
+    return tuple(sorted({*codes, *single}, key=abs, reverse=True))
+
+
+_CONVENTIONAL = _both_precisions(_CODES)
 
 
 @dataclass(frozen=True)
@@ -46,8 +56,11 @@ class Markers:
         for value in values:
             single = mark == "," and re.fullmatch(r"\s*-?\d+,\d{1,2}\s*", value)
             words += [value] if single else value.split(",")
-        numbers = tuple(n for word in words if (n := parse_number(word, mark)) is not None)
-        return cls(frozenset(word.strip().casefold() for word in [*values, *words]), numbers)
+        numbers = [n for word in words if (n := parse_number(word, mark)) is not None]
+        return cls(
+            frozenset(word.strip().casefold() for word in [*values, *words]),
+            _both_precisions(numbers),
+        )
 
     def among_numbers(self, cell: str) -> bool:
         return self._anywhere(cell) or bool(_ALSO_AMONG_NUMBERS.fullmatch(cell))
@@ -82,7 +95,9 @@ def find_codes(numbers: Floats, low: float, high: float) -> tuple[list[float], f
         return codes, None
     gap = (distinct[0] - low) / np.diff(distinct[:_FEW_VALUES]).mean()
     apart, frequent = count > 2 and gap > 3, count > max(4, 3 * counts[:3].max())
-    if gap > 20 or (len(distinct) > _FEW_VALUES and (apart or frequent)):
+    typed = re.fullmatch(r"-(\d)\1*|-10+", f"{low:.0f}")  # as people type codes: -7, -555, -100
+    plausible = low == -1 or (typed and count < _FEW_CODES * (count + len(rest)))
+    if plausible and (gap > 20 or (len(distinct) > _FEW_VALUES and (apart or frequent))):
         return [*codes, low], None
     return codes, low if 2 * len(distinct) > _FEW_VALUES else None
 
@@ -100,6 +115,6 @@ def _stands_clear(code: float, count: int, rest: Floats) -> bool:
         return False  # a price list such as 199, 299, 999
     # A few wild readings do not make a frequent code legitimate, but close neighbours do.
     far_out = rest[ratio > 0.5]
-    for other in _CODES:
+    for other in (*_CODES, NO_DIRECTION):
         far_out = far_out[far_out != other]
     return count > 5 * len(far_out) and not (abs(far_out / code - 1) < 0.1).any()

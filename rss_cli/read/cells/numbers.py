@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rss_cli.arrays import Floats
+from rss_cli.arrays import Bools, Floats
 from rss_cli.read.arrow import Values
 from rss_cli.read.cells.spellings import Cells, shape_of, whole_numbers
+from rss_cli.read.source import NO_DIRECTION
 
 _DASHES = str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{RIGHT SINGLE QUOTATION MARK}", "--'")
 _NUMBER = r"""(?x)
@@ -20,10 +21,15 @@ _NUMBER = r"""(?x)
     (?=MARK?9)
     (?P<whole> 9{1,3}(?P<group>[GROUP\s'])(?:9{2,3}(?P=group))*999 | 9* )
     (?:MARK(?P<fraction>9*))? (?P<exponent>[eEdD][-+]?9{1,3})? (?P<after>[-)]?)
-    (?P<unit> \s?[%‰°º$€£¥₹][A-Za-z]{0,2} | \s?[^\W\d_][\w/^·-]{0,7} )? (?P<close>\))?
+    (?P<unit> \s?[*\#†‡]{1,3} | \s?[(\[][A-Za-z]{1,2}[)\]]
+    | \s?[%‰°º$€£¥₹][A-Za-z]{0,2} | \s?[^\W\d_][\w/^·-]{0,7} )? (?P<close>\))?
 """
 # A reading beyond an instrument's range, or an overflow: no number, but no category either.
 OUT_OF_RANGE = r"(?i)[<>≤≥]=?\s*-?[\d.,]+(e[-+]?\d+)?|[-+]?(inf|infinity|∞)"
+# Marks of a provisional or estimated value: signs, a letter but no multiplier, Eurostat's codes.
+FLAG = re.compile(r"\s?([*#†‡]+|[(\[].*|[^\W\d_bkmBKMGT])|\s[bcdefnprsuz]{1,3}")
+_NONE_AT_ALL = {"t", "tr", "trace", "calm"}
+_VARIABLE_WIND = {"calm", "cv", "var", "variable", "vrb"}
 
 
 class Spelling(NamedTuple):
@@ -86,8 +92,8 @@ def parse_number(text: str, mark: str) -> float | None:
     return float(_numbers(found, digits)[0])
 
 
-def parse_numbers(cells: Cells, mark: str) -> tuple[Floats, str]:
-    """The cells as numbers, NaN where they are none, and the unit that most of them carry."""
+def parse_numbers(cells: Cells, mark: str) -> tuple[Floats, str, Bools]:
+    """The cells as numbers or NaN, the unit that most of them carry, and which have a flag."""
     spellings = {
         k: found for k, shape in enumerate(cells.shapes) if (found := spelling(shape, mark))
     }
@@ -95,11 +101,27 @@ def parse_numbers(cells: Cells, mark: str) -> tuple[Floats, str]:
     for k, found in spellings.items():
         units[found.unit] += cells.counts[k]
     unit = units.most_common(1)[0][0] if units else ""
-    chosen = [k for k, found in spellings.items() if found.unit.strip() in ("", unit.strip())]
-    numbers = np.full(len(cells), np.nan)
+    # A letter is a flag only beside bare numbers: 5 N and 5 S are not both 5.
+    flags = {u for u in units if FLAG.fullmatch(u) and ("" in units or not u[-1].isalpha())}
+    unit = "" if unit in flags else unit
+    numbers, flagged = np.full(len(cells), np.nan), np.zeros(len(cells), bool)
+    wanted = {"", unit.strip(), *map(str.strip, flags)}
+    chosen = [k for k, found in spellings.items() if found.unit.strip() in wanted]
     for k, rows, digits in cells.digits(chosen):
-        numbers[rows] = _numbers(spellings[k], digits)
-    return numbers, unit
+        numbers[rows], flagged[rows] = _numbers(spellings[k], digits), spellings[k].unit in flags
+    return numbers, unit, flagged
+
+
+def word_values(words: Sequence[str], numbers: Floats) -> dict[str, int]:
+    """The words that stand for a number: a trace or a calm is 0, a variable wind has its code."""
+    readings = numbers[abs(numbers) < 900]  # not the codes, such as 990 and -999
+    low, high = readings.min(initial=0), readings.max(initial=0)
+    if low < 0:
+        return {}
+    degrees = 200 < high <= 360  # no wind is that fast, in any unit
+    values = dict.fromkeys(_NONE_AT_ALL, 0)
+    values |= dict.fromkeys(_VARIABLE_WIND if degrees else ["vrb"], NO_DIRECTION)
+    return {word: values[word.lower()] for word in words if word.lower() in values}
 
 
 def _numbers(found: Spelling, digits: Values) -> Floats:

@@ -50,7 +50,9 @@ def read_delimited(content: bytes, settings: Settings) -> Raw:
     notes += straightener.notes()
     if any(map(any, footers)):
         notes += skipped_note(footers, count(content.count(b"\n", 0, end) + 1), "below the table")
-    return Raw(plain(table.rename_columns(names), notes), tuple(notes), lines, mark)
+    table = plain(table.rename_columns(names), notes)
+    empty, again = straightener.empty, straightener.header_again
+    return Raw(table, tuple(notes), lines, mark, empty=empty, header_again=again)
 
 
 def find_top(
@@ -87,14 +89,14 @@ def find_top(
 
 def _bottom(content: bytes, start: int, sep: str, profile: Profile) -> tuple[int, list[Row]]:
     """Where the data that begins at byte `start` ends, and the rows after it."""
-    tail = tail_lines(content, start)
+    tail, end = tail_lines(content, start)
     rows = to_rows(tail, sep)
     kept = profile.end(rows)
     while rows[kept : kept + 1] == [[]]:  # the rest of a quoted cell
         kept += 1
-    if not any(map(any, rows[:kept])) and sum(map(len, tail)) == len(content) - start:
+    if not any(map(any, rows[:kept])) and sum(map(len, tail)) == end - start:
         raise DataError("It has a header but no rows.")
-    return len(content) - sum(map(len, tail[kept:])), rows[kept:]
+    return end - sum(map(len, tail[kept:])), rows[kept:]
 
 
 def _fitted(names: Row, profile: Profile) -> Row:

@@ -31,7 +31,8 @@ def _kind(shape: str) -> str:
     if MARKER.fullmatch(shape) or re.fullmatch(numbers.OUT_OF_RANGE, shape):
         return ""
     number = numbers.spelling(shape, ".")
-    if number and not number.unit:
+    flagged = number and numbers.FLAG.fullmatch(number.unit) and number.template[-1] != "."
+    if number and (flagged or not number.unit):
         return "number"
     # The first test spares names such as x1 the cost of compiling the date patterns.
     possible = re.search(r"9\W+9|\W99|9{4}|^9", shape)
@@ -113,10 +114,12 @@ class Profile:
 
     def end(self, rows: Sequence[Row]) -> int:
         """How many of the last rows of the file are left once its footers are gone."""
-        end = len(rows)
-        while end > 1 and self.kinds and self._is_footer(rows[end - 1], rows[: end - 1]):
-            end -= 1
-        return end
+        filled = [i for i, row in enumerate(rows) if any(row)]
+        while filled and filled[-1] and self.kinds:
+            if not self._is_footer(rows[filled[-1]], [rows[i] for i in filled[:-1]]):
+                break
+            filled.pop()
+        return filled[-1] + 1 if filled else min(len(rows), 1)
 
     def _lowest_header(self, rows: Sequence[Row]) -> int | None:
         """The last full row of words above the first stretch of data."""

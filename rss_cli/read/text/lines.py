@@ -75,17 +75,21 @@ def head_lines(content: bytes, skipped: int) -> list[bytes]:
     return lines
 
 
-def tail_lines(content: bytes, start: int) -> list[bytes]:
-    """The last lines: any run of bare separators, and enough others to get past any footer."""
+def tail_lines(content: bytes, start: int) -> tuple[list[bytes], int]:
+    """Enough of the last lines to get past any footer, and where they end, before empty rows."""
     lines: list[bytes] = []
-    end, size, counted = len(content), 0, 0
+    stop = end = len(content)
+    size = counted = 0
     while end > start and counted < TAIL_LINES and (size < _SAMPLE_BYTES or counted < 6):
         begin = max(start, content.rfind(b"\n", start, end - 1) + 1)
-        lines.append(content[begin:end])
-        if lines[-1].strip(b",;| \t\r\n"):
+        if content[begin:end].strip(b',;|" \t\r\n'):
             size, counted = size + end - begin, counted + 1
+        if counted:
+            lines.append(content[begin:end])
+        else:
+            stop = begin
         end = begin
-    return lines[::-1]
+    return lines[::-1], stop
 
 
 def to_rows(lines: Sequence[bytes], sep: str) -> list[Row]:

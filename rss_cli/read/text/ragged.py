@@ -32,6 +32,8 @@ class Straightener:
         self.preamble = {line.decode().strip() for line in above}
         self.faults: dict[str, list[int]] = {fault: [] for fault in _NOTES}
         self.cells_in_first_unplaced = 0
+        self.empty: list[int] = []  # lines of bare separators
+        self.header_again: int | None = None
 
     def straighten(self, text: bytes | memoryview, first: int) -> tuple[bytes, Ints]:
         """The rows of a text that starts at line `first`, and the line on which each starts."""
@@ -41,8 +43,14 @@ class Straightener:
         regular = re.compile(f"{cell}(?:{re.escape(sep)}{cell}){{{width - 1}}}\r?")
         kept, numbers, resume = [], [], 0
         for at, line in enumerate(lines):
-            if at < resume or not line.strip(blank):
+            if at < resume:
                 continue
+            if not line.strip(blank):
+                if line.strip(" \r") and line.count(sep) == width - 1:
+                    self.empty.append(first + at)
+                continue
+            if line.strip() == self.header.decode():
+                self.header_again = self.header_again or first + at
             if line.strip() in self.preamble:
                 self.faults["aside"].append(first + at)
                 continue
