@@ -57,9 +57,8 @@ def blocks(analysis: Analysis, filtered: Floats | None) -> Iterator[pa.Table]:
                     name += "_"
                 added[name] = arrow.array(values)
         original = source.table.slice(start, BLOCK)
-        yield pa.Table.from_arrays(
-            [*original.columns, *added.values()], names=[*original.column_names, *added]
-        )
+        schema = pa.schema([*original.schema, *((name, new.type) for name, new in added.items())])
+        yield pa.Table.from_arrays([*original.columns, *added.values()], schema=schema)
 
 
 def original_columns(table: pa.Table) -> pa.Table:

@@ -23,6 +23,7 @@ from rss_cli.prepare.frame import (
 )
 from rss_cli.prepare.roles import Roles, assign_roles, lag_name
 from rss_cli.prepare.time import ordering
+from rss_cli.prepare.time.finding import holds_digit_dates, refuse_periods_across
 from rss_cli.prepare.time.resampling import parse_rule, plan_periods, resample
 from rss_cli.prepare.time.stepping import count_ticks, infer_scale
 from rss_cli.read.names import listing
@@ -49,6 +50,7 @@ class Arranged:
 
 
 def arrange(table: pa.Table, settings: Settings, hidden: Bools | None) -> Arranged:
+    refuse_periods_across(table, settings.target)
     roles = assign_roles(table.column_names, settings)
     if settings.resample is not None:
         parse_rule(settings.resample)
@@ -137,7 +139,8 @@ def _dates(table: pa.Table, axis: TimeAxis, roles: Roles) -> eligibility.Aside:
     return {
         name: "dates or times"
         for name, kind in typed
-        if is_temporal(kind) and name not in (*axis.columns, *roles.categorical)
+        if name not in (*axis.columns, *roles.categorical)
+        and (is_temporal(kind) or holds_digit_dates(table[name]))
     }
 
 

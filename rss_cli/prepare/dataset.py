@@ -71,6 +71,8 @@ class TimeAxis:
     scale: Scale = Scale()  # of numbers: a tick lies near origin + pace * tick
     periods: Periods | None = None
     ticks: int = 0  # one more than the last tick
+    zone: str = ""  # with `zone_offset`, the clock that the stamps are on: see `read.source.Clock`
+    zone_offset: int = 0
 
 
 @dataclass(frozen=True)

@@ -117,10 +117,10 @@ def _renamed(
     for name in (*needed, *layout.time.columns, *optional):
         spellings = [name] if name in exact else matches(name, present)
         if len(spellings) == 1:
-            found[name] = table[spellings[0]]
+            found[name] = spellings[0]
     if absent := [name for name in dict.fromkeys(needed) if name not in found]:
         raise DataError(f"The model needs {listing(absent)}, which the new data lacks.")
-    return pa.Table.from_arrays([*found.values()], [*found]) if found else table.select([])
+    return table.select([*found.values()]).rename_columns([*found]) if found else table.select([])
 
 
 def _groups(table: pa.Table, layout: Layout) -> Ints:

@@ -14,10 +14,10 @@ import pyarrow as pa
 
 from rss_cli.arrays import Floats, Ints
 from rss_cli.errors import DataError
-from rss_cli.prepare.frame import Column, is_temporal, load_column, run_starts
+from rss_cli.prepare.frame import is_temporal, load_column, run_starts
 from rss_cli.read import arrow
 from rss_cli.read.cells.dates import DAY, HOUR, MINUTE, SECOND, full_years, weekday
-from rss_cli.read.names import fold, listing
+from rss_cli.read.names import fold, listing, matches
 from rss_cli.read.source import Clock
 
 Parts = dict[str, str]  # column name to part
@@ -36,7 +36,9 @@ _NAMES = {
 _PART_NAMED = {name: part for part, names in _NAMES.items() for name in names.split()}
 _QUALIFIER = re.compile(r"[\W_]+|utc|gmt|lst|local|ending|of.?(day|month|year)")
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
-_PERIOD_NAME = rf"({'|'.join(_MONTHS)})[a-z]{{0,6}}|(19|20)\d\d(\W?[mq]?\d\d?){{0,2}}( \[yr\d+\])?"
+_PERIOD_NAME = re.compile(
+    rf"(?i)({'|'.join(_MONTHS)})[a-z]{{0,6}}|(19|20)\d\d(\W?[mq]?\d\d?){{0,2}}( \[yr\d+\])?"
+)
 # Each part's length and the range of its values.
 _CLOCK = {
     "time of day": (1, 0, np.inf),
@@ -139,21 +141,29 @@ def holds_digit_dates(cells: arrow.Column) -> bool:
     return len(sample) >= _SURELY_DATES and bool(np.isnan(_from_digits(sample)).mean() < 0.05)
 
 
-def refuse_periods_across(columns: dict[str, Column]) -> None:
-    """Stop if the months or years are columns, since no column is then a series in time."""
-    periods = [
-        name
-        for name, column in columns.items()
-        if re.fullmatch(_PERIOD_NAME, fold(name))
-        and column.kind == "numeric"
-        and not np.isin(column.values, (0, 1)).all()  # not a dummy
-    ]
-    if len(periods) >= 10 and 2 * len(periods) > len(columns):
+def refuse_periods_across(table: pa.Table, target: str | None) -> None:
+    """Stop if most columns are months or years, unless the response is clearly one column."""
+    names = table.column_names
+    periods = [name for name in names if _PERIOD_NAME.fullmatch(name)]
+    if len(periods) < max(10, len(names) / 2) or matches(target or "y", names):
+        return
+    if any(len(table[name].unique()) > 2 for name in periods):  # else they are dummies
         raise DataError(
-            f"Time runs across this table, in columns from '{periods[0]}' to '{periods[-1]}'. "
+            f"Time runs across this table, in the columns from '{periods[0]}' to '{periods[-1]}'. "
             "Reshape it to a row for each period and a column for each variable. If the columns "
-            "are variables after all, name the response with -y."
+            "are variables after all, name one of them with -y."
         )
+
+
+def zoned_clock(table: pa.Table, parts: Parts) -> Clock:
+    """The clock of stamps that vary within the day. Others are days, whatever their zone."""
+    name, *others = parts
+    clock = Clock.of(table.field(name))
+    if clock.reference and not others:
+        time = arrow.floats(table[name]) % DAY
+        if np.fmin.reduce(time) < np.fmax.reduce(time):
+            return clock
+    return Clock()
 
 
 def count_distinct(group: arrow.Values, stamp: Floats) -> int:

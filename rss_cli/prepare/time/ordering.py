@@ -19,11 +19,13 @@ from rss_cli.prepare.time.finding import (
     is_hour_ending,
     named_part,
     spell_stamps,
+    zoned_clock,
 )
 from rss_cli.prepare.time.resampling import combine
 from rss_cli.read.cells.date_columns import parse_date
 from rss_cli.read.cells.dates import DAY
 from rss_cli.read.names import listing
+from rss_cli.read.source import HEADER_AGAIN, Clock
 from rss_cli.settings import Settings
 
 _FEW_REPEATS = 0.05  # of the rows
@@ -52,12 +54,15 @@ def choose_axis(table: pa.Table, roles: Roles, group: Ints) -> tuple[TimeAxis, l
                     f"use --time {','.join(parts)} --group {other}."
                 )
             return TimeAxis("file", (), "file order"), notes
+    clock = zoned_clock(table, parts)
     axis = TimeAxis(
         "number" if "number" in parts.values() else "calendar",
         tuple(parts),
         " + ".join(parts),
         parts=tuple(parts.values()),
         hour_ending=is_hour_ending(table, parts),
+        zone=clock.reference,
+        zone_offset=clock.offset,
     )
     return axis, []
 
@@ -133,6 +138,12 @@ def merge_repeats(
         others = [name for name in table.column_names if name not in axis.columns]
         other = _separator(table, others, group, np.where(kept, _stamps(table, axis), np.nan))
         finer = other and (named_part(other) or pa.types.is_duration(table[other].type))
+        if not other and (line := (table.schema.metadata or {}).get(HEADER_AGAIN)):
+            raise DataError(
+                f"The file stacks several tables for the same dates: the header comes again at "
+                f"line {line.decode()}. Put each in a file of its own, or add a column that names "
+                "it and give that to --group."
+            )
         if not resampled or (other and not finer):
             remedy = "Use --time to add the time of day, or --group if there are several series"
             if finer:
@@ -155,7 +166,9 @@ def _stamps(table: pa.Table, axis: TimeAxis) -> Floats:
         if (part == "date") != pa.types.is_timestamp(cells.type) and cells.null_count < len(cells):
             held = "dates" if part == "date" else "numbers"
             raise DataError(f"The time column '{name}' should hold {held}. See --date-format.")
-    return spell_stamps(table, dict(zip(axis.columns, axis.parts, strict=True)))
+    clock = Clock.of(table.field(axis.columns[0]))  # new rows may all be on summer time
+    shift = axis.zone_offset - clock.offset if axis.zone and axis.zone == clock.reference else 0
+    return spell_stamps(table, dict(zip(axis.columns, axis.parts, strict=True))) + shift
 
 
 def _separator(table: pa.Table, names: list[str], group: Ints, stamp: Floats) -> str | None:

@@ -118,7 +118,8 @@ def word_values(words: Sequence[str], numbers: Floats) -> dict[str, int]:
     low, high = readings.min(initial=0), readings.max(initial=0)
     if low < 0:
         return {}
-    degrees = 200 < high <= 360  # no wind is that fast, in any unit
+    # In no unit does a wind reach 200, or blow at over 60 half of the time.
+    degrees = high <= 360 and (high > 200 or (readings > 60).sum() > len(readings) / 2)
     values = dict.fromkeys(_NONE_AT_ALL, 0)
     values |= dict.fromkeys(_VARIABLE_WIND if degrees else ["vrb"], NO_DIRECTION)
     return {word: values[word.lower()] for word in words if word.lower() in values}
