@@ -259,7 +259,8 @@ def _holds_serial_dates(name: str, days: Floats) -> bool:
     steps = np.diff(days[~np.isnan(days)]).round(4)
     usual = np.unique_counts(steps[(steps != 0) & (abs(steps) <= 366)]).counts.max(initial=0)
     regular = 3 * usual > np.count_nonzero(steps)
-    return name.lower() == "date" or bool(regular and re.search(_DATE_NAME, name))
+    timed = name.lower() == "time" and (steps % 1).any()  # whole steps may be seconds
+    return name.lower() == "date" or bool(regular and (timed or re.search(_DATE_NAME, name)))
 
 
 def _ends_in_totals(table: pa.Table) -> bool:

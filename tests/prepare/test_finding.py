@@ -67,7 +67,10 @@ def test_serial_numbers_labels_and_rare_dates_are_not_the_time(column):
 def test_a_year_a_day_of_it_and_a_time_in_digits():
     stamps = pd.date_range("2020-01-01", periods=200, freq="10min")
     text = csv(Year=stamps.year, DOY=stamps.day_of_year, MST=stamps.hour * 100 + stamps.minute)
-    assert prepared(text, time=("Year,DOY,MST",)).clock.tolist() == micros(stamps)
+    assert prepared(text).clock.tolist() == micros(stamps)
+    assert prepared(text.replace("MST", "at"), time=("Year,DOY,at",)).clock.tolist() == micros(
+        stamps
+    )
 
 
 @pytest.mark.parametrize("spelling", ["{:%Y-%m-%d} {:02}:00", "{:%Y%m%d}{:02}"])

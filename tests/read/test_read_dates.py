@@ -63,6 +63,7 @@ def test_spellings(stamps, spelling):
         ("12:15 AM", timedelta(minutes=15)),
         ("Thu Jan  2 03:04:05 UTC 2020", datetime(2020, 1, 2, 3, 4, 5)),
         ("06:30 31/01/2020", datetime(2020, 1, 31, 6, 30)),
+        ("2020-01-01T00:00:00.0/2020-02-01T00:00:00.0", datetime(2020, 1, 1)),
         ("3pm", timedelta(hours=15)),
         ("01:00 - 02:00", timedelta(hours=1)),
     ],
@@ -131,6 +132,8 @@ def test_amounts_are_not_serial_numbers():
 
 
 def test_spreadsheet_serial_numbers_need_a_date_like_name():
+    assert columns("time\n44197\n44197.25\n")["time"][1] == datetime(2021, 1, 1, 6)
+    assert columns("time\n44197\n44198\n")["time"][1] == 44198
     found = columns("Date,updates\n44197,44197\n44197.5,44198\n")
     assert found == {
         "Date": [datetime(2021, 1, 1), datetime(2021, 1, 1, 12)],

@@ -29,7 +29,7 @@ _NAMES = {
     "month": "month mon mnth mo mm mes mês mois monat",
     "week": "week wk",
     "day": "day dd dy doy yday jday julian julianday dia día jour tag",
-    "hour": "hour hr hh hhmm time hora heure stunde",
+    "hour": "hour hr hh hhmm time hora heure stunde est cst mst pst",
     "minute": "minute min mn mi",
     "second": "second sec ss",
 }

@@ -64,6 +64,7 @@ _CLOCK = (
     r"(?: ?(?P<sign>[-+])(?P<east>99?)(?::?(?P<east_minute>99))?)?"
 )
 _CTIME = rf"{_WEEKDAY}{_NAME} {_DAY} {_CLOCK} (?P<year>9999)"
+_INTERVAL_END = r"(?<=:99) ?- ?9+[-./:]9.*9:99.*|(?<=:99) - 9.*|/9999-99-99.*"
 _SUMMER_TIME = r"[a-z]{1,2}dt|[cew]est|bst|mesz"
 _WORDS = ("name", "between", "half", "zone", "sign")
 # The fields that hold the day, the month and the year.
@@ -90,7 +91,7 @@ def spelling(shape: str, dated: bool) -> Spelling | None:
     if "9" not in shape or len(shape) > 80:
         return None
     # An interval is known by its start; a zone in brackets adds nothing.
-    text = re.sub(r"(?<=:99) ?- ?9+[-./:]9.*9:99.*|(?<=:99) - 9.*| ?[(\[].*", "", shape.lower())
+    text = re.sub(rf"{_INTERVAL_END}| ?[(\[].*", "", shape.lower())
     matches = (_date_matches if dated else _time_matches)(" ".join(text.split()))
     digits, words = {}, {}
     for found in matches:

@@ -6,6 +6,7 @@ A cell's shape is its text with every digit replaced by 9: a million dates share
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -16,6 +17,7 @@ from rss_cli.arrays import Ints
 from rss_cli.read import arrow
 
 _NINES = bytes.maketrans(b"012345678", b"9" * 9)
+_WIDE_DIGIT = rb"\xef\xbc[\x90-\x99]"  # as East Asian keyboards type them
 _PADDING = " \t\r\n\0\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{ZERO WIDTH SPACE}\ufeff"
 
 
@@ -43,6 +45,9 @@ class Cells:
 
     def __init__(self, column: arrow.Column) -> None:
         self.column = column = arrow.contiguous(column)
+        if re.search(_WIDE_DIGIT, column.buffers()[2] or b""):
+            index, labels = arrow.codes(column)
+            column = arrow.text(index, [unicodedata.normalize("NFKC", cell) for cell in labels])
         validity, offsets, data = column.buffers()
         self._starts = np.frombuffer(offsets, np.int32, len(column), 4 * column.offset)
         text = data.to_pybytes() if data else b""
