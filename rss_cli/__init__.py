@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from rss_cli.errors import DataError, RssError, UsageError
+from rss_cli.errors import DataError, RssError, StrictError, UsageError
 
 if TYPE_CHECKING:
     from rss_cli.api import (
@@ -24,6 +24,7 @@ __all__ = [
     "DataError",
     "Fit",
     "RssError",
+    "StrictError",
     "UsageError",
     "compare",
     "concentrate",

@@ -5,20 +5,30 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any, Literal, ParamSpec, Protocol, TypeAlias, TypeVar, cast
 
 from threadpoolctl import threadpool_limits
 
 from rss_cli import files
 from rss_cli.artifacts import artifact
-from rss_cli.artifacts.opening import open_input, resume
-from rss_cli.artifacts.outputs import spare_source
-from rss_cli.errors import UsageError
+from rss_cli.artifacts.opening import open_input, open_result, resume
+from rss_cli.artifacts.outputs import spare_source, staleness
+from rss_cli.config import read_config
+from rss_cli.errors import StrictError, UsageError
 from rss_cli.method import pipeline
 from rss_cli.method.job import Analysis, Input
-from rss_cli.method.results import Diagnosis, Result
-from rss_cli.settings import PrepareOptions, RectifyOptions, Settings, Stage, StepwiseOptions
+from rss_cli.method.results import Diagnosis, Doubt, Result
+from rss_cli.settings import (
+    Options,
+    PrepareOptions,
+    ReadOptions,
+    RectifyOptions,
+    Settings,
+    Stage,
+    StepwiseOptions,
+    overlaid,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,7 +48,13 @@ Found = TypeVar("Found", covariant=True)
 
 class _Function(Protocol[Keywords, Found]):
     def __call__(
-        self, data: Data, target: str | None = None, *_: Keywords.args, **options: Keywords.kwargs
+        self,
+        data: Data,
+        target: str | None = None,
+        config: File | None = None,
+        strict: bool = False,
+        *_: Keywords.args,
+        **options: Keywords.kwargs,
     ) -> Found: ...
 
 
@@ -70,26 +86,30 @@ class Fit(Result):
 @_takes(PrepareOptions)
 def diagnose_dw(data: Data, target: str | None = None, **options: Any) -> Diagnosis:
     """Test the errors for autocorrelation; on rectified data, before and after."""
+    given = _given(PrepareOptions, options, target=target)
+    strict = given.pop("strict", False)
     with _one_thread():
-        return pipeline.diagnose(_open(data, target, options))
+        found = pipeline.diagnose(_open(data, given))
+    _heed(found.result.warnings, strict)
+    return found
 
 
 @_takes(RectifyOptions)
 def rectify(data: Data, target: str | None = None, **options: Any) -> Fit:
     """Estimate the errors' autocorrelation robustly and filter it out."""
-    return _run("rectify", _open(data, target, options))
+    return _run("rectify", data, _given(RectifyOptions, options, target=target))
 
 
 @_takes(RectifyOptions)
 def concentrate(data: Data, target: str | None = None, **options: Any) -> Fit:
     """Set aside outlying rows, rectifying first if that has not been done."""
-    return _run("concentrate", _open(data, target, options))
+    return _run("concentrate", data, _given(RectifyOptions, options, target=target))
 
 
 @_takes(Settings)
 def select(data: Data, target: str | None = None, **options: Any) -> Fit:
     """Find the columns that drive the response, running whichever stages `data` has not had."""
-    return _run("select", _open(data, target, options))
+    return _run("select", data, _given(Settings, options, target=target))
 
 
 @_takes(StepwiseOptions)
@@ -97,14 +117,17 @@ def stepwise(data: Data, target: str | None = None, **options: Any) -> Stepwise:
     """Add or remove one variable at a time. Options left as None suit the shape of the data."""
     from rss_cli.method.stepwise import stepwise
 
-    given, stepping = StepwiseOptions.split(options)
+    given, stepping = StepwiseOptions.split(_given(StepwiseOptions, options, target=target))
+    strict = given.pop("strict", False)
     with _one_thread():
-        return stepwise(_open(data, target, given), stepping)
+        found = stepwise(_open(data, given), stepping)
+    _heed(found.result.warnings, strict)
+    return found
 
 
 def load(path: File) -> Result:
     """The result saved in an artifact."""
-    return artifact.load_result(os.fspath(path))
+    return open_result(os.fspath(path))
 
 
 def report(
@@ -117,12 +140,20 @@ def report(
     return document(_result(result), format)
 
 
-def predict(result: Result | File, data: Table, *, level: float = 0.95) -> Predictions:
-    """Predict each row of `data` from a selection, with intervals at `level`."""
+def predict(
+    result: Result | File, data: Table, *, level: float | None = None, **options: Any
+) -> Predictions:
+    """Predict each row of `data` from a selection, with intervals at `level` (0.95)."""
     from rss_cli.prediction.predictions import predict
 
+    given = _given(ReadOptions, options, level=level)
+    level, strict = given.pop("level", 0.95), given.pop("strict", False)
     with _one_thread():
-        return predict(_result(result), _table(data), level)
+        found = predict(_result(result), _table(data), level, given)
+    if not isinstance(result, Result):
+        found = replace(found, warnings=staleness(os.fspath(result)) + found.warnings)
+    _heed(found.warnings, strict)
+    return found
 
 
 def compare(
@@ -130,7 +161,7 @@ def compare(
     target: str | None = None,
     *,
     runs: int | None = None,
-    split: Literal["blocks", "random"] = "blocks",
+    split: Literal["blocks", "random"] | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     **options: Any,
@@ -138,9 +169,12 @@ def compare(
     """Rank seven methods by their error on rows of `data` that they did not see."""
     from rss_cli.studies.compare import compare
 
-    opened = _open(data, target, options)
+    own = {"runs": runs, "split": split, "jobs": jobs, "scheduler": scheduler}
+    given = _given(Settings, options, target=target, **own)
+    given.pop("strict", None)  # a comparison has no warnings
+    study = {name: given.pop(name) for name in own if name in given}
     with _one_thread():
-        return compare(opened, runs=runs, split=split, jobs=jobs, scheduler=scheduler)
+        return compare(_open(data, given), **study)
 
 
 def simulate(
@@ -164,9 +198,12 @@ def _one_thread() -> AbstractContextManager[Any]:
     return threadpool_limits(1, "blas")
 
 
-def _run(stage: Stage, opened: Input) -> Fit:
+def _run(stage: Stage, data: Data, given: dict[str, Any]) -> Fit:
+    strict = given.pop("strict", False)
+    opened = _open(data, given)
     with _one_thread():
         analysis = pipeline.analyse(opened, stage)
+    _heed(analysis.result.warnings, strict)
     return Fit(
         **vars(replace(analysis.result, source=analysis.source)),
         _analysis=analysis,
@@ -174,10 +211,21 @@ def _run(stage: Stage, opened: Input) -> Fit:
     )
 
 
-def _open(data: Data, target: str | None, options: Mapping[str, Any]) -> Input:
-    given = {
-        name: value for name, value in {**options, "target": target}.items() if value is not None
-    }
+def _given(kind: type[Options], options: Mapping[str, Any], **own: Any) -> dict[str, Any]:
+    """The keywords that are not None, over those of the `config` file."""
+    given = {name: value for name, value in {**options, **own}.items() if value is not None}
+    if "config" not in given:
+        return given
+    names = [*(option.name for option in fields(kind)), *own, "strict"]
+    return overlaid(read_config(given.pop("config"), names), given)
+
+
+def _heed(warnings: Sequence[Doubt], strict: bool) -> None:
+    if strict and warnings:
+        raise StrictError(" ".join(warning.message for warning in warnings))
+
+
+def _open(data: Data, given: Mapping[str, Any]) -> Input:
     if isinstance(data, Fit):
         analysis = data._analysis
         return replace(resume(analysis.source, analysis.result, given), path=data._path)

@@ -15,3 +15,9 @@ class UsageError(RssError):
     """An option is wrong, whatever the data."""
 
     exit_status = 2
+
+
+class StrictError(RssError):
+    """The work was done, but it carries a warning and `strict` was asked for."""
+
+    exit_status = 3

@@ -305,12 +305,14 @@ def _checked(option: Field[Any], value: Any) -> Any:
     kind, name = held_type(option), flag(option.name)
     if value is None:
         return option.default
+    several = isinstance(value, Iterable) and not isinstance(value, str)
     if kind == Names:
-        several = isinstance(value, Iterable) and not isinstance(value, str)
         names, known = tuple(map(str, value if several else [value])), option.metadata.get("words")
         if known and not (_words(names) <= set(known) or _words(names) in ({"none"}, {"auto"})):
             raise UsageError(f"{name} takes auto, none, or any of {','.join(known)}.")
         return names
+    if several:
+        raise UsageError(f"{name} takes one value.")
     if get_origin(kind) is Literal:
         if str(value).lower() not in get_args(kind):
             raise UsageError(f"{name} is one of {', '.join(get_args(kind))}.")
@@ -323,7 +325,7 @@ def _checked(option: Field[Any], value: Any) -> Any:
 
 
 def _check_number(name: str, value: Any, kind: type, bounds: Mapping[str, Any]) -> None:
-    if not isinstance(value, Integral if kind is int else Real):
+    if isinstance(value, bool) or not isinstance(value, Integral if kind is int else Real):
         raise UsageError(f"{name} must be a {'whole ' * (kind is int)}number, not {value!r}.")
     least, most = bounds.get("least", -math.inf), bounds.get("most", math.inf)
     above, below = bounds.get("above", -math.inf), bounds.get("below", math.inf)

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from rss_cli import files
 from rss_cli.artifacts import artifact
-from rss_cli.artifacts.outputs import spare_source
+from rss_cli.artifacts.outputs import spare_source, staleness
 from rss_cli.errors import UsageError
 from rss_cli.method.job import Input
 from rss_cli.method.results import Result
@@ -43,7 +43,7 @@ def open_result(path: str, outputs: Sequence[str] = ()) -> Result:
     found = artifact.load(path)
     for output in outputs:
         spare_source(output, found.source, path)
-    return found.result
+    return replace(found.result, warnings=found.result.warnings + staleness(path))
 
 
 def _open(data: Any, given: Mapping[str, Any]) -> Input:

@@ -1,10 +1,13 @@
-"""Where an artifact goes when no path is given, and what no output may replace."""
+"""Where an artifact goes by default, what no output may replace, and what a failure leaves."""
 
 from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
@@ -12,6 +15,7 @@ from rss_cli import files
 from rss_cli.artifacts import artifact
 from rss_cli.errors import DataError, UsageError
 from rss_cli.method.job import Analysis
+from rss_cli.method.results import Doubt
 from rss_cli.read.source import Source
 from rss_cli.settings import Stage
 
@@ -20,6 +24,7 @@ ENDINGS: dict[Stage, str] = {
     "concentrate": ".concentrated.parquet",
     "select": ".selected.parquet",
 }
+_FAILED = ".failed"  # ends the name of the file that marks an artifact as stale
 
 
 def stem(path: str) -> str:
@@ -72,20 +77,57 @@ def spare_source(output: Path | str, source: Source, via: str | None) -> None:
         )
 
 
+@contextmanager
+def replacing(output: str | None) -> Iterator[None]:
+    """Around the work that is to write `output`: if it fails, an older artifact is marked stale.
+
+    The artifact itself stays as it is, for whatever still depends on it.
+    """
+    mark = Path(f"{output}{_FAILED}")
+    try:
+        yield
+    except Exception as error:
+        if output and not isinstance(error, UsageError) and header(output):
+            with suppress(DataError):
+                reason = str(error) or type(error).__name__
+                files.write_bytes(mark, f"{reason}\n".encode(errors="backslashreplace"))
+        raise
+    if output:
+        with suppress(OSError):
+            mark.unlink()
+
+
+def staleness(path: Path | str) -> tuple[Doubt, ...]:
+    """A warning if the last run that was to replace this artifact failed."""
+    mark = Path(f"{path}{_FAILED}")
+    with suppress(OSError):
+        if mark.stat().st_mtime_ns >= os.stat(path).st_mtime_ns:
+            message = f"{path} is out of date: the last run to replace it failed. See {mark}."
+            return (Doubt("stale", message),)
+    return ()
+
+
+def header(path: Path | str) -> dict[str, Any] | None:
+    """The unverified header of an artifact, without reading its rows. None for any other file."""
+    if files.is_stream(path) or not os.path.isfile(path):
+        return None
+    with suppress(OSError, pa.ArrowException), open(path, "rb") as file:
+        if file.read(4) == b"PAR1":
+            from pyarrow import parquet
+
+            return artifact.read_header(parquet.read_metadata(file).metadata or {})
+    return None
+
+
 def _check_replaceable(output: Path, source: Source) -> None:
     """Only an artifact of the same data, or of what the same path held earlier, may be replaced."""
     if not output.is_file():
         return
-    from pyarrow import parquet
-
-    try:
-        with output.open("rb") as file:
-            header = artifact.read_header(parquet.read_metadata(file).metadata or {}) or {}
-        result, origin = header["result"], header["origin"]
-    except (OSError, KeyError, TypeError, pa.ArrowException):
-        problem = "is not an artifact that this rss can read"
-    else:
-        if result["digest"] == source.digest or (origin and origin == source.origin):
-            return
-        problem = f"was made from another source ({result['input']})"
+    match header(output):
+        case {"result": {"digest": digest, "input": name}, "origin": origin}:
+            if digest == source.digest or (origin and origin == source.origin):
+                return
+            problem = f"was made from another source ({name})"
+        case _:
+            problem = "is not an artifact that this rss can read"
     raise DataError(f"{output} exists and {problem}. Choose the output with -o, or remove it.")

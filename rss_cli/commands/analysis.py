@@ -84,8 +84,7 @@ def hint(command: str, output: str, streams: Streams, *more: str) -> None:
 
 def present(result: Result, streams: Streams) -> None:
     """The notes, then the result in the chosen format."""
-    streams.guess(result.layout)
-    streams.notes(result.notes)
+    streams.remarks(result)
     if streams.format == "table":
         from rss_cli.views import summary
 

@@ -9,6 +9,7 @@ from rss_cli.commands.options import (
     Given,
     Jobs,
     Quiet,
+    Strict,
     takes_settings,
 )
 from rss_cli.commands.streams import Streams
@@ -23,6 +24,7 @@ def concentrate(
     workdir: Folder = None,
     format: FormatWithoutNames = "table",
     quiet: Quiet = False,
+    strict: Strict = False,
     jobs: Jobs = None,
 ) -> None:
     """Set aside outlying rows, by robust residuals and RFCH distances.
@@ -36,5 +38,5 @@ def concentrate(
         rss concentrate data.csv -y PM10 --method paper
     """
     limit_cores(jobs)
-    with Streams(quiet, format, data) as streams:
+    with Streams(quiet, format, data, strict) as streams:
         run_stage("concentrate", data, given, output, workdir, streams)

@@ -10,6 +10,7 @@ from rss_cli.commands.options import (
     FormatWithoutNames,
     Given,
     Quiet,
+    Strict,
     option,
     takes_settings,
 )
@@ -29,6 +30,7 @@ def diagnose_dw(
     ] = False,
     format: FormatWithoutNames = "table",
     quiet: Quiet = False,
+    strict: Strict = False,
 ) -> None:
     """Test the errors for autocorrelation with the Durbin-Watson statistic.
 
@@ -43,10 +45,9 @@ def diagnose_dw(
     from rss_cli.method.pipeline import diagnose
     from rss_cli.views import records, results
 
-    with Streams(quiet, format, data) as streams:
+    with Streams(quiet, format, data, strict) as streams:
         diagnosis = diagnose(open_input(data, given))
-        streams.guess(diagnosis.result.layout)
-        streams.notes(diagnosis.result.notes)
+        streams.remarks(diagnosis.result)
         if format == "json":
             streams.write(records.json_line(results.diagnosis_record(diagnosis)))
         elif format == "csv":

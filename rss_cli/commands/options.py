@@ -13,7 +13,8 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 
-from rss_cli.settings import PANELS, Names, Options, flag, held_type
+from rss_cli.errors import UsageError
+from rss_cli.settings import PANELS, Names, Options, flag, held_type, overlaid
 from rss_cli.wording import in_words
 
 Given = dict[str, Any]  # the settings that the user typed, by field name
@@ -52,7 +53,10 @@ Format = Annotated[
 FormatWithoutNames = Annotated[
     Literal["table", "json", "csv"], option("FORMAT", "table, json or csv.", OUTPUT, "--format")
 ]
-Quiet = Annotated[bool, option(None, "Leave only errors on stderr.", OUTPUT, "--quiet", "-q")]
+Quiet = Annotated[
+    bool, option(None, "Leave only errors on stderr.", OUTPUT, "--quiet/--no-quiet", "-q")
+]
+Strict = Annotated[bool, option(None, "Exit with 3 if there is a warning.", OUTPUT)]
 Artifact = Annotated[
     str | None, option("FILE", "Write the artifact here; - is stdout.", OUTPUT, "--output", "-o")
 ]
@@ -61,6 +65,37 @@ Jobs = Annotated[
     int | None, option("N", "Cores to use; default all.", RUNNING, "--jobs", "-j", min=1)
 ]
 Scheduler = Annotated[str | None, option("ADDRESS", "Send the work to a Dask scheduler.", RUNNING)]
+
+
+def _configure(context: typer.Context, path: str | None) -> str | None:
+    """Make a config file's values the defaults, as the words that would be typed."""
+    if path is None or context.resilient_parsing:
+        return path
+    from rss_cli.config import read_config
+
+    parameters = context.command.params
+    several = {str(each.name): each.multiple for each in parameters if each.opts[0][0] == "-"}
+    context.default_map = {}
+    for name, value in read_config(path, several.keys() - {"config"}).items():
+        words = [str(each) for each in (value if isinstance(value, list) else [value])]
+        if isinstance(value, dict) or not (several[name] or len(words) == 1):
+            raise UsageError(
+                f"{path}: {flag(name)} takes {'a list' if several[name] else 'one value'}."
+            )
+        context.default_map[name] = words if several[name] else words[0]
+    return path
+
+
+_Config = Annotated[
+    str | None,
+    option(
+        "FILE",
+        "Options from TOML, under their long names; the command line wins.",
+        RUNNING,
+        callback=_configure,
+        is_eager=True,
+    ),
+]
 
 
 def _parameter(setting: Field[Any]) -> inspect.Parameter:
@@ -83,7 +118,7 @@ def _parameter(setting: Field[Any]) -> inspect.Parameter:
 def takes_settings(
     kind: type[Options], without: Collection[str] = ()
 ) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Give a command the options of `kind`, collected in its `given` argument.
+    """Give a command the options of `kind`, collected in its `given` argument, and --config.
 
     Defaults stay out of `given`, so that they never override an artifact's settings. A command
     with a `targets` argument gets every -y there; for the others -y is single.
@@ -97,12 +132,17 @@ def takes_settings(
         shared = [_parameter(setting) for setting in settings if setting.name not in without]
 
         @functools.wraps(command)
-        def collect(context: typer.Context, **values: Any) -> None:
-            given: Given = {}
+        def collect(context: typer.Context, config: str | None, **values: Any) -> None:
+            origins: dict[str, Given] = {"DEFAULT_MAP": {}, "COMMANDLINE": {}}
             for name in (parameter.name for parameter in shared):
                 value, source = values.pop(name), context.get_parameter_source(name)
-                if source is not None and source.name == "COMMANDLINE":
-                    given[name] = tuple(value) if isinstance(value, list) else value
+                if source is not None and source.name in origins and value is not None:
+                    origins[source.name][name] = tuple(value) if isinstance(value, list) else value
+            given = overlaid(*origins.values())
+            if config and values.get("output"):
+                from rss_cli.files import check_output
+
+                check_output(values["output"], [config])
             if several_targets:
                 values["targets"] = given.pop("target", ())
             elif "target" in given:
@@ -116,6 +156,7 @@ def takes_settings(
             inspect.Parameter("context", _KEYWORD, annotation=typer.Context),
             *shared,
             *(parameter.replace(kind=_KEYWORD) for parameter in own.values()),
+            inspect.Parameter("config", _KEYWORD, default=None, annotation=_Config),
         ]
         collect.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         collect.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

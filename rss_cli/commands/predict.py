@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from rss_cli.commands.options import OUTPUT, Given, Quiet, option, takes_settings
+from rss_cli.commands.options import OUTPUT, Given, Quiet, Strict, option, takes_settings
 from rss_cli.commands.streams import Streams
 from rss_cli.errors import UsageError
 from rss_cli.settings import ReadOptions
@@ -24,6 +24,7 @@ def predict(
         str, option("FILE", "Write here instead of to stdout.", OUTPUT, "--output", "-o")
     ] = "-",
     quiet: Quiet = False,
+    strict: Strict = False,
 ) -> None:
     """Predict the response of new rows, with intervals.
 
@@ -36,17 +37,19 @@ def predict(
     """
     from rss_cli import files
     from rss_cli.artifacts.opening import open_result
+    from rss_cli.artifacts.outputs import staleness
     from rss_cli.prediction.predictions import predict
     from rss_cli.views import predictions
 
     ending = output.lower().rpartition(".")[2]
     chosen = format or (ending if ending in ("json", "parquet") else "csv")
-    with Streams(quiet, chosen, data) as streams:
+    with Streams(quiet, chosen, data, strict) as streams:
         if result == data == files.STREAM:
             raise UsageError("Only one of RESULT and DATA can come from stdin.")
         files.check_output(output, [data])
         found = predict(open_result(result, [output]), data, level, given)
         streams.notes(found.notes)
+        streams.warnings([*staleness(result), *found.warnings])
         if chosen == "table" and output == files.STREAM:
             streams.show(predictions.blocks(found))
         else:

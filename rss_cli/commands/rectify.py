@@ -9,6 +9,7 @@ from rss_cli.commands.options import (
     Given,
     Jobs,
     Quiet,
+    Strict,
     takes_settings,
 )
 from rss_cli.commands.streams import Streams
@@ -23,6 +24,7 @@ def rectify(
     workdir: Folder = None,
     format: FormatWithoutNames = "table",
     quiet: Quiet = False,
+    strict: Strict = False,
     jobs: Jobs = None,
 ) -> None:
     """Filter out the autocorrelation of the errors, unswayed by outliers.
@@ -35,5 +37,5 @@ def rectify(
         rss rectify data.csv -o - | rss concentrate - -o - | rss select -
     """
     limit_cores(jobs)
-    with Streams(quiet, format, data) as streams:
+    with Streams(quiet, format, data, strict) as streams:
         run_stage("rectify", data, given, output, workdir, streams)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from rss_cli.commands import analysis
-from rss_cli.commands.options import OUTPUT, Quiet, option
+from rss_cli.commands.options import OUTPUT, Quiet, Strict, option
 from rss_cli.commands.streams import Streams
 from rss_cli.errors import UsageError
 
@@ -40,6 +40,7 @@ def report(
         ),
     ] = None,
     quiet: Quiet = False,
+    strict: Strict = False,
 ) -> None:
     """Show a saved result, or make a page of it, without recomputing.
 
@@ -53,7 +54,7 @@ def report(
     from rss_cli.files import STREAM, write_bytes
     from rss_cli.views.formats import document
 
-    with Streams(quiet, format or "table", artifact) as streams:
+    with Streams(quiet, format or "table", artifact, strict) as streams:
         wanted = {}  # destination to format
         if output or format or flagged != STREAM:
             wanted[output or STREAM] = format or _format_of(output or STREAM)
@@ -62,8 +63,11 @@ def report(
                 raise UsageError("The report and --flagged need different destinations.")
             wanted[flagged] = "flagged"
         result = open_result(artifact, list(wanted))
+        shown = wanted.get(STREAM) in ("table", "json", "csv", "names")
+        if not shown:
+            streams.warnings(result.warnings)
         for path, kind in wanted.items():
-            if path == STREAM and kind not in ("html", "markdown", "flagged"):
+            if path == STREAM and shown:
                 analysis.present(result, streams)
                 continue
             write_bytes(path, document(result, kind).encode(errors="backslashreplace"))

@@ -16,6 +16,7 @@ from rss_cli.commands.options import (
     Jobs,
     Quiet,
     Scheduler,
+    Strict,
     expanded,
     option,
     takes_settings,
@@ -52,6 +53,7 @@ def select(
     ] = None,
     format: Format = "table",
     quiet: Quiet = False,
+    strict: Strict = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -67,6 +69,7 @@ def select(
         rss select *.csv -y PM10 -y NO2 --workdir results --format csv
     """
     from rss_cli.artifacts.opening import open_input
+    from rss_cli.artifacts.outputs import replacing
     from rss_cli.batch.executor import Workers
     from rss_cli.batch.jobs import select_many, select_one
 
@@ -78,13 +81,15 @@ def select(
     if single and targets:
         given["target"] = targets[0]
 
-    with Streams(quiet, format, data[0] if len(data) == 1 else None) as streams:
+    with Streams(quiet, format, data[0] if len(data) == 1 else None, strict) as streams:
         if single and not scheduler:
             if output is not None:
                 analysis.check_artifact_path(output, data[0], streams)
             analysis.limit_cores(jobs)
-            opened = open_input(data[0], given, [str(path) for path in (output, workdir) if path])
-            result = select_one(opened, workdir, output, streams.progress)
+            with replacing(output):
+                outputs = [str(path) for path in (output, workdir) if path]
+                opened = open_input(data[0], given, outputs)
+                result = select_one(opened, workdir, output, streams.progress)
             analysis.present(result, streams)
             if output is not None:
                 analysis.hint("report", output, streams, "-o", "report.html")
@@ -98,29 +103,25 @@ def select(
                     raise DataError(str(job.error))
                 analysis.present(job.result, streams)
                 return
-            failed = _present_batch(outcomes, streams)
-    if failed:
-        raise typer.Exit(1)
+            _present_batch(outcomes, streams)
 
 
-def _present_batch(outcomes: Iterable["Outcome"], streams: Streams) -> int:
-    """Stream JSON and CSV in job order, or gather the table. Returns how many jobs failed."""
+def _present_batch(outcomes: Iterable["Outcome"], streams: Streams) -> None:
+    """Stream JSON and CSV in job order, or gather the table."""
     from rss_cli.views import results
 
     if streams.format == "table":
         from rss_cli.views import batch
     elif streams.format == "csv":
         streams.write(records.csv_lines([results.SELECTION_HEADER]))
-    rows, failed, reused = [], 0, 0
+    rows, reused = [], 0
     for job in outcomes:
         label = ", ".join(filter(None, (job.input, by_label(job.by), job.target)))
         reused += job.reused
         if job.result is None:
-            failed += 1
             streams.error(str(job.error), label)
         else:
-            streams.guess(job.result.layout, label)
-            streams.notes(job.result.notes, label)
+            streams.remarks(job.result, label)
 
         if streams.format == "table":
             rows.append(batch.row(job))
@@ -132,4 +133,3 @@ def _present_batch(outcomes: Iterable["Outcome"], streams: Streams) -> int:
         streams.show(batch.blocks(rows, streams.width))
     if reused:
         streams.notes([f"Skipped {count(reused, 'finished job')} found in --workdir."])
-    return failed

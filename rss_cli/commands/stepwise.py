@@ -1,6 +1,6 @@
 """rss stepwise"""
 
-from rss_cli.commands.options import Data, Format, Given, Quiet, takes_settings
+from rss_cli.commands.options import Data, Format, Given, Quiet, Strict, takes_settings
 from rss_cli.commands.streams import Streams
 from rss_cli.settings import StepwiseOptions
 
@@ -11,6 +11,7 @@ def stepwise(
     given: Given,
     format: Format = "table",
     quiet: Quiet = False,
+    strict: Strict = False,
 ) -> None:
     """Add or remove one variable at a time, and show each step.
 
@@ -27,11 +28,10 @@ def stepwise(
     from rss_cli.views import records
     from rss_cli.views import stepwise as view
 
-    with Streams(quiet, format, data) as streams:
+    with Streams(quiet, format, data, strict) as streams:
         given, stepping = StepwiseOptions.split(given)
         found = stage.stepwise(open_input(data, given), stepping, streams.progress)
-        streams.guess(found.result.layout)
-        streams.notes(found.notes)
+        streams.remarks(found.result)
         if format == "table":
             streams.show(view.blocks(found))
         elif format == "json":

@@ -1,4 +1,4 @@
-"""Results go to stdout; notes, errors and progress to stderr."""
+"""Results go to stdout; notes, warnings, errors and progress to stderr."""
 
 from __future__ import annotations
 
@@ -10,13 +10,14 @@ import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, TextIO
 
-from rss_cli.errors import DataError, RssError
+from rss_cli.errors import DataError, RssError, StrictError
 from rss_cli.views.text import plain
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
     from rich.progress import Progress
 
+    from rss_cli.method.results import Doubt, Result
     from rss_cli.prepare.dataset import Layout
 
 # What can go wrong without a fault in the program.
@@ -71,10 +72,21 @@ def explain(error: BaseException) -> str:
 
 
 class Streams:
-    """A command's output. As a context it clears the progress bar, and reports failure in JSON."""
+    """A command's output.
 
-    def __init__(self, quiet: bool = False, format: str = "table", input: str | None = None):
+    As a context it clears the progress bar, reports failure in JSON, and exits with `status`.
+    """
+
+    def __init__(
+        self,
+        quiet: bool = False,
+        format: str = "table",
+        input: str | None = None,
+        strict: bool = False,
+    ):
         self.quiet, self.format, self.input = quiet, format, input
+        self.strict = strict
+        self.status = 0
         self.results = sys.stdout  # stderr instead, while stdout carries an artifact
         self._animated = not quiet and sys.stderr is not None and sys.stderr.isatty()
         out = sys.stdout
@@ -93,6 +105,8 @@ class Streams:
             from rss_cli.views import records
 
             self.write(records.json_line(records.failure(self.input, explain(error))))
+        if error is None and self.status:
+            raise SystemExit(self.status)
 
     @property
     def width(self) -> int:
@@ -115,6 +129,20 @@ class Streams:
             for note in notes:
                 self._tell("Note", label, note)
 
+    def warnings(self, warnings: Iterable[Doubt], label: str = "") -> None:
+        """Under --strict a warning is a failure, and is said however quiet the run."""
+        for warning in warnings:
+            if self.strict:
+                self.status = self.status or StrictError.exit_status
+            if self.strict or not self.quiet:
+                self._tell("Warning", label, warning.message)
+
+    def remarks(self, result: Result, label: str = "") -> None:
+        """All that stderr has to say about a result."""
+        self.guess(result.layout, label)
+        self.notes(result.notes, label)
+        self.warnings(result.warnings, label)
+
     def guess(self, layout: Layout, label: str = "") -> None:
         """Say that the response was guessed, however quiet the run."""
         if layout.target_source == "last numeric column":
@@ -128,6 +156,7 @@ class Streams:
             self._tell(message)
 
     def error(self, message: str, label: str = "") -> None:
+        self.status = DataError.exit_status
         self._tell("Error", label, message)
 
     def progress(self, label: str, done: int, total: int) -> None:

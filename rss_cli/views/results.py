@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from rss_cli.arrays import date_span
 from rss_cli.method.results import EPISODE, VERDICTS, Diagnosis, Result, Selection
 from rss_cli.views.records import Record, envelope, failure
 from rss_cli.views.text import by_label
@@ -45,9 +46,10 @@ def record(result: Result) -> Record:
         "top_tenth_share": top_share,
     }
     found |= {
+        "warnings": [asdict(warning) for warning in result.warnings],
         "stage": result.stage,
         "method": result.settings.method,
-        "time": asdict(layout.time),
+        "time": _time(result),
         "group": layout.group_columns,
         "ar": result.ar,
         "adjusted": [each.name for each in rectified.adjustments] if rectified else [],
@@ -59,6 +61,11 @@ def record(result: Result) -> Record:
         "distance_cutoff": concentrated and concentrated.distance_cutoff,
     }
     return found | _selection(result, result.selection) if result.selection else found
+
+
+def _time(result: Result) -> Record:
+    first, last = date_span(result.rows.clock)
+    return asdict(result.layout.time) | {"first": first, "last": last}
 
 
 def _selection(result: Result, selection: Selection) -> Record:
@@ -101,7 +108,7 @@ def diagnosis_record(diagnosis: Diagnosis) -> Record:
         **asdict(diagnosis.after or diagnosis.before),
         "autocorrelated": diagnosis.autocorrelated,
         "verdict": diagnosis.verdict,
-        "time": asdict(diagnosis.result.layout.time),
+        "time": _time(diagnosis.result),
         "ar": diagnosis.result.ar,
         "before": asdict(diagnosis.before),
         "after": diagnosis.after and asdict(diagnosis.after),
