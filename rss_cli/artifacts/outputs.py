@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -77,24 +76,16 @@ def spare_source(output: Path | str, source: Source, via: str | None) -> None:
         )
 
 
-@contextmanager
-def replacing(output: str | None) -> Iterator[None]:
-    """Around the work that is to write `output`: if it fails, an older artifact is marked stale.
+def mark_stale(output: str | None, reason: str) -> None:
+    """Note beside an artifact that a run failed to replace it. It stays for what depends on it."""
+    if output and header(output):
+        with suppress(DataError):
+            files.write_bytes(output + _FAILED, f"{reason}\n".encode(errors="backslashreplace"))
 
-    The artifact itself stays as it is, for whatever still depends on it.
-    """
-    mark = Path(f"{output}{_FAILED}")
-    try:
-        yield
-    except Exception as error:
-        if output and not isinstance(error, UsageError) and header(output):
-            with suppress(DataError):
-                reason = str(error) or type(error).__name__
-                files.write_bytes(mark, f"{reason}\n".encode(errors="backslashreplace"))
-        raise
-    if output:
-        with suppress(OSError):
-            mark.unlink()
+
+def unmark(output: str) -> None:
+    with suppress(OSError):
+        os.unlink(output + _FAILED)
 
 
 def staleness(path: Path | str) -> tuple[Doubt, ...]:

@@ -8,20 +8,20 @@ from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from rss_cli import files
 from rss_cli.artifacts import artifact
-from rss_cli.artifacts.opening import open_input
-from rss_cli.batch import workdir as store
 from rss_cli.batch.executor import Ready, Workers, parallel_map
+from rss_cli.batch.parsing import Unparsed, is_data_file
 from rss_cli.batch.parts import split
+from rss_cli.batch.workdir import Slot
 from rss_cli.errors import DataError, RssError, UsageError
 from rss_cli.method.job import Analysis, Input
 from rss_cli.method.pipeline import analyse
 from rss_cli.method.results import Result
 from rss_cli.progress import SILENT, Progress
-from rss_cli.settings import Settings
+from rss_cli.settings import STAGES, Settings, Stage
 
 
 @dataclass(frozen=True)
@@ -34,24 +34,20 @@ class Outcome:
     result: Result | None = None
     error: RssError | None = None
     reused: bool = False  # the result was found under --workdir
+    slot: Slot | None = None  # where the result is kept there
 
 
 class _Job(NamedTuple):
-    name: str  # the input as the user gave it
-    given: Input
-    paths: dict[str, Path]  # empty without --workdir
-    remote: bool  # the worker may not share our disk, so it sends its artifacts back
-
-    def outcome(
-        self, result: Result | None = None, error: RssError | None = None, reused: bool = False
-    ) -> Outcome:
-        target = result.target if result else self.given.settings.target
-        return Outcome(self.name, self.given.by, target, result, error, reused)
+    blank: Outcome  # says which job it is
+    data: Input | Unparsed
+    stages: Sequence[Stage]  # whose artifacts are wanted
 
 
 class _Reply(NamedTuple):
+    """Workers write no files: they may not share our disk, and may be killed at any moment."""
+
     outcome: Outcome
-    unsaved: Sequence[tuple[Path, bytes]] = ()  # artifacts, from a remote worker
+    artifacts: Sequence[tuple[Stage, bytes]] = ()
 
 
 def select_one(
@@ -59,22 +55,25 @@ def select_one(
     workdir: Path | None = None,
     output: Path | str | None = None,
     progress: Progress = SILENT,
+    keep_stages: bool = True,
 ) -> Result:
     """Run one job in this process, or take its result from `workdir`."""
-    paths = {}
+    slot, stages = None, _stages(keep_stages)
     if workdir is not None:
         files.make_folder(workdir, [given.path] if given.path else [])
-        paths = store.artifact_paths(given, workdir)
-        if result := store.finished(given, paths):
+        slot = Slot.of_input(workdir, given)
+        if result := _finished(slot, given, stages):
             if output is not None:
-                files.write_bytes(output, paths["select"].read_bytes())
+                files.write_bytes(output, slot.path().read_bytes())
             return result
 
     def save(analysis: Analysis) -> None:
-        if path := paths.get(analysis.result.stage):
-            artifact.write(analysis, path)
+        if slot and analysis.result.stage in stages:
+            artifact.write(analysis, slot.path(cast(Stage, analysis.result.stage)))
 
     analysis = analyse(given, "select", progress, save)
+    if slot:
+        slot.tidy(stages)
     if output is not None:
         artifact.write(analysis, output)
     return analysis.result
@@ -88,11 +87,9 @@ def select_many(
     workdir: Path | None = None,
     workers: Workers = Workers(),  # noqa: B008  (frozen)
     progress: Progress = SILENT,
+    keep_stages: bool = False,
 ) -> Generator[Outcome, None, None]:
-    """Every job's outcome: file by file, then by --by value, then by response.
-
-    This process reads each file once, when its turn comes, and the workers get tables.
-    """
+    """Every job's outcome: file by file, then by --by value, then by response."""
     Settings(**given)  # a wrong option is not one job's failure
     if inputs.count(files.STREAM) > 1:
         raise UsageError("Stdin can be read only once: give - once.")
@@ -100,13 +97,16 @@ def select_many(
         files.make_folder(workdir, inputs)
     responses: list[str | None] = [*dict.fromkeys(targets)] or [None]
     protected = {os.path.realpath(name) for name in inputs}
+    stages = _stages(keep_stages) if workdir else ()
     total = len(inputs) * len(responses)  # grows as --by splits each file
 
     def jobs() -> Iterator[_Job | Ready[_Reply]]:
         nonlocal total
-        for name in inputs:
+        for name, data in zip(inputs, _opened(inputs, given, bool(by), workers), strict=True):
             try:
-                count, parts = split(open_input(name, given), by)
+                if isinstance(data, RssError):
+                    raise data
+                count, parts = (1, [data]) if isinstance(data, Unparsed) else split(data, by)
             except Exception as error:
                 failure = _explained(error)
                 for target in responses:
@@ -115,10 +115,10 @@ def select_many(
             total += (count - 1) * len(responses)
             for part in parts:
                 for target in responses:
-                    yield _plan(name, part, target, workdir, protected, workers)
+                    yield _plan(name, part, target, workdir, stages, protected)
 
     replies = parallel_map(
-        _run, jobs(), workers, if_lost=lambda job, error: _Reply(job.outcome(error=error))
+        _run, jobs(), workers, if_lost=lambda job, error: _Reply(replace(job.blank, error=error))
     )
     with closing(replies):
         for done, reply in enumerate(replies, 1):
@@ -126,50 +126,100 @@ def select_many(
             yield _saved(reply)
 
 
+def _stages(keep_stages: bool) -> Sequence[Stage]:
+    return STAGES if keep_stages else STAGES[-1:]
+
+
+def _opened(
+    inputs: Sequence[str], given: Mapping[str, Any], by: bool, workers: Workers
+) -> Iterator[Input | Unparsed | RssError]:
+    """Each input in turn. Files are left for their jobs to parse, unless --by must split them."""
+
+    def start(name: str) -> Unparsed | Ready[Input | RssError]:
+        file = Unparsed(name, given)
+        # This process parses on all its cores, so only a cluster can split files sooner.
+        if len(inputs) == 1 or not is_data_file(name) or (by and not workers.scheduler):
+            return Ready(_parse(file))
+        return file.packed() if workers.scheduler else file
+
+    started = map(start, inputs)
+    if by and workers.scheduler:
+        return parallel_map(_parse, started, workers, if_lost=lambda _, error: error)
+    return (item.value if isinstance(item, Ready) else item for item in started)
+
+
+def _parse(file: Unparsed) -> Input | RssError:
+    try:
+        return file.parse()
+    except Exception as error:
+        return _explained(error)
+
+
 def _plan(
     name: str,
-    given: Input,
+    data: Input | Unparsed,
     target: str | None,
     workdir: Path | None,
+    stages: Sequence[Stage],
     protected: set[str],
-    workers: Workers,
 ) -> _Job | Ready[_Reply]:
-    if target is not None:
-        given = replace(given, settings=replace(given.settings, target=target))
-    paths = {} if workdir is None else store.artifact_paths(given, workdir)
-    job = _Job(name, given, paths, workers.scheduler is not None)
-    if paths and (result := store.finished(given, paths)):
-        return Ready(_Reply(job.outcome(result, reused=True)))
-    for path in paths.values():
-        if os.path.realpath(path) in protected:
-            error = UsageError(f"{path} is one of the inputs. Choose another --workdir.")
-            return Ready(_Reply(job.outcome(error=error)))
-    return job
+    if isinstance(data, Unparsed):
+        target = target or data.given.get("target")
+        data = replace(data, given={**data.given, "target": target})
+        by, slot = None, Slot.of(workdir, name, None, target) if workdir else None
+    else:
+        target = target or data.settings.target
+        data = replace(data, settings=replace(data.settings, target=target))
+        by, slot = data.by, Slot.of_input(workdir, data) if workdir else None
+    blank = Outcome(name, by, target, slot=slot)
+    if slot:
+        if result := _finished(slot, data, stages):
+            return Ready(_Reply(replace(blank, target=result.target, result=result, reused=True)))
+        for path in map(slot.path, STAGES):
+            if os.path.realpath(path) in protected:
+                error = UsageError(f"{path} is one of the inputs. Choose another --workdir.")
+                return Ready(_Reply(replace(blank, error=error)))
+    return _Job(blank, data, stages)
+
+
+def _finished(slot: Slot, data: Input | Unparsed, stages: Sequence[Stage]) -> Result | None:
+    if not slot.path().exists():
+        return None
+    if isinstance(data, Unparsed):
+        name = data.name
+        result = slot.finished(stages, files.digest(name), Settings(**data.given), None)
+    else:
+        name = data.source.name
+        # A job that starts from an artifact need not have run the earlier stages.
+        needed = stages[-1:] if data.saved else stages
+        result = slot.finished(needed, data.source.digest, data.settings, data.by)
+    return result and replace(result, input=name)
 
 
 def _run(job: _Job) -> _Reply:
-    unsaved = []
+    artifacts = []
 
     def save(analysis: Analysis) -> None:
-        path = job.paths.get(analysis.result.stage)
-        if path and job.remote:
+        if (stage := cast(Stage, analysis.result.stage)) in job.stages:
             artifact.dump(analysis, buffer := io.BytesIO())
-            unsaved.append((path, buffer.getvalue()))
-        elif path:
-            artifact.write(analysis, path)
+            artifacts.append((stage, buffer.getvalue()))
 
     try:
-        return _Reply(job.outcome(analyse(job.given, "select", on_stage=save).result), unsaved)
+        given = job.data.parse() if isinstance(job.data, Unparsed) else job.data
+        result = analyse(given, "select", on_stage=save).result
     except Exception as error:
-        return _Reply(job.outcome(error=_explained(error)), unsaved)
+        return _Reply(replace(job.blank, error=_explained(error)))
+    return _Reply(replace(job.blank, target=result.target, result=result), artifacts)
 
 
 def _saved(reply: _Reply) -> Outcome:
-    try:
-        for path, content in reply.unsaved:
-            files.write_bytes(path, content)
-    except RssError as error:
-        return replace(reply.outcome, result=None, error=error)
+    if (slot := reply.outcome.slot) and reply.artifacts:
+        try:
+            for stage, content in reply.artifacts:
+                files.write_bytes(slot.path(stage), content)
+            slot.tidy(dict(reply.artifacts))
+        except (RssError, OSError) as error:
+            return replace(reply.outcome, result=None, error=_explained(error))
     return reply.outcome
 
 

@@ -25,6 +25,8 @@ _KEYWORD = inspect.Parameter.KEYWORD_ONLY
 
 def option(metavar: str | None, help: str, panel: str, *flags: str, **more: Any) -> Any:
     """A Typer option in a help panel. Its choices, if any, match in any letter case."""
+    if metavar == "FORMAT" and not flags:
+        flags = ("--format",)  # Typer 0.27 would call it --FORMAT
     return typer.Option(
         *flags, metavar=metavar, help=help, rich_help_panel=panel, case_sensitive=False, **more
     )
@@ -48,10 +50,10 @@ Data = Annotated[
 ]
 Format = Annotated[
     Literal["table", "json", "csv", "names"],
-    option("FORMAT", "table, json, csv or names.", OUTPUT, "--format"),
+    option("FORMAT", "table, json, csv or names.", OUTPUT),
 ]
 FormatWithoutNames = Annotated[
-    Literal["table", "json", "csv"], option("FORMAT", "table, json or csv.", OUTPUT, "--format")
+    Literal["table", "json", "csv"], option("FORMAT", "table, json or csv.", OUTPUT)
 ]
 Quiet = Annotated[
     bool, option(None, "Leave only errors on stderr.", OUTPUT, "--quiet/--no-quiet", "-q")

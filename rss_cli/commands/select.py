@@ -1,6 +1,6 @@
 """`rss select`: one job, or a batch of them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Generator, Iterable
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -21,7 +21,7 @@ from rss_cli.commands.options import (
     option,
     takes_settings,
 )
-from rss_cli.commands.streams import Streams
+from rss_cli.commands.streams import Streams, explain
 from rss_cli.errors import DataError, UsageError
 from rss_cli.settings import COLUMNS, Settings
 from rss_cli.views import records
@@ -29,6 +29,8 @@ from rss_cli.views.text import by_label, count
 
 if TYPE_CHECKING:
     from rss_cli.batch.jobs import Outcome
+    from rss_cli.batch.workdir import Slot
+    from rss_cli.method.results import Result
 
 
 @takes_settings(Settings)
@@ -49,7 +51,11 @@ def select(
     output: Artifact = None,
     workdir: Annotated[
         Path | None,
-        option("DIR", "Keep every stage's artifact here; a rerun skips finished jobs.", OUTPUT),
+        option("DIR", "Keep the artifacts here; a rerun skips finished jobs.", OUTPUT),
+    ] = None,
+    keep_stages: Annotated[
+        bool | None,
+        option(None, "Keep the earlier stages there too. Default: only for a single job.", OUTPUT),
     ] = None,
     format: Format = "table",
     quiet: Quiet = False,
@@ -69,9 +75,11 @@ def select(
         rss select *.csv -y PM10 -y NO2 --workdir results --format csv
     """
     from rss_cli.artifacts.opening import open_input
-    from rss_cli.artifacts.outputs import replacing
+    from rss_cli.artifacts.outputs import mark_stale, unmark
     from rss_cli.batch.executor import Workers
     from rss_cli.batch.jobs import select_many, select_one
+    from rss_cli.batch.workdir import retire
+    from rss_cli.method.results import Doubt
 
     single = len(data) == 1 and len(targets) <= 1 and not by
     if output is not None and (scheduler or not single):
@@ -81,46 +89,63 @@ def select(
     if single and targets:
         given["target"] = targets[0]
 
-    with Streams(quiet, format, data[0] if len(data) == 1 else None, strict) as streams:
-        if single and not scheduler:
-            if output is not None:
-                analysis.check_artifact_path(output, data[0], streams)
-            analysis.limit_cores(jobs)
-            with replacing(output):
-                outputs = [str(path) for path in (output, workdir) if path]
-                opened = open_input(data[0], given, outputs)
-                result = select_one(opened, workdir, output, streams.progress)
-            analysis.present(result, streams)
-            if output is not None:
-                analysis.hint("report", output, streams, "-o", "report.html")
-            return
+    keep = single if keep_stages is None else keep_stages
+
+    def retire_all_but(done: Collection["Slot | None"]) -> None:
+        for path in retire(workdir, data, targets, by or (), done) if workdir else ():
+            message = f"This run did not renew an earlier result, which is now {path}."
+            streams.warnings([Doubt("stale", message)])
+
+    def run_single() -> "Result":
+        if scheduler:
+            (job,) = run_batch()
+            if job.result is None:
+                raise DataError(str(job.error))
+            return job.result
+        analysis.limit_cores(jobs)
+        opened = open_input(data[0], given, [str(path) for path in (output, workdir) if path])
+        return select_one(opened, workdir, output, streams.progress, keep)
+
+    def run_batch() -> Generator["Outcome", None, None]:
         workers = Workers(jobs, scheduler)
-        outcomes = select_many(data, given, targets, by or (), workdir, workers, streams.progress)
-        with closing(outcomes):
-            if single:
-                (job,) = outcomes
-                if job.result is None:
-                    raise DataError(str(job.error))
-                analysis.present(job.result, streams)
-                return
-            _present_batch(outcomes, streams)
+        return select_many(data, given, targets, by or (), workdir, workers, streams.progress, keep)
+
+    with Streams(quiet, format, data[0] if len(data) == 1 else None, strict) as streams:
+        if not single:
+            with closing(run_batch()) as outcomes:
+                retire_all_but(_present_batch(outcomes, streams))
+            return
+        if output is not None:
+            analysis.check_artifact_path(output, data[0], streams)
+        try:
+            result = run_single()
+        except Exception as error:
+            if not isinstance(error, UsageError):
+                mark_stale(output, explain(error))
+                retire_all_but(())
+            raise
+        analysis.present(result, streams)
+        if output is not None:
+            unmark(output)
+            analysis.hint("report", output, streams, "-o", "report.html")
 
 
-def _present_batch(outcomes: Iterable["Outcome"], streams: Streams) -> None:
-    """Stream JSON and CSV in job order, or gather the table."""
+def _present_batch(outcomes: Iterable["Outcome"], streams: Streams) -> set["Slot | None"]:
+    """Stream JSON and CSV in job order, or gather the table. Returns where results were kept."""
     from rss_cli.views import results
 
     if streams.format == "table":
         from rss_cli.views import batch
     elif streams.format == "csv":
         streams.write(records.csv_lines([results.SELECTION_HEADER]))
-    rows, reused = [], 0
+    rows, done, reused = [], set(), 0
     for job in outcomes:
         label = ", ".join(filter(None, (job.input, by_label(job.by), job.target)))
         reused += job.reused
         if job.result is None:
             streams.error(str(job.error), label)
         else:
+            done.add(job.slot)
             streams.remarks(job.result, label)
 
         if streams.format == "table":
@@ -133,3 +158,4 @@ def _present_batch(outcomes: Iterable["Outcome"], streams: Streams) -> None:
         streams.show(batch.blocks(rows, streams.width))
     if reused:
         streams.notes([f"Skipped {count(reused, 'finished job')} found in --workdir."])
+    return done

@@ -6,19 +6,22 @@ import parallel
 import pytest
 from stations import assert_identical, station
 
+from rss_cli import files
 from rss_cli.artifacts import artifact
 from rss_cli.artifacts.opening import open_input
 from rss_cli.batch import jobs as batch
-from rss_cli.batch import parts, workdir
+from rss_cli.batch import parsing, parts, workdir
 from rss_cli.batch.executor import Workers
 from rss_cli.batch.jobs import select_many, select_one
 from rss_cli.errors import UsageError
 
 WORK = Path("work")
+DRIVERS = ("NO2", "wind")
 
 
-def run(inputs, targets=("PM10",), by=(), workdir=None, jobs=1, **given):
-    return list(select_many(inputs, given, targets, by, workdir, Workers(jobs)))
+def run(inputs, targets=("PM10",), by=(), workdir=None, jobs=1, keep_stages=False, **given):
+    workers = Workers(jobs)
+    return list(select_many(inputs, given, targets, by, workdir, workers, keep_stages=keep_stages))
 
 
 def save(frame, name):
@@ -41,7 +44,7 @@ def folder(tmp_path, monkeypatch):
 @pytest.mark.parametrize("dropped", [[], ["date"]])
 def test_each_job_equals_its_single_run_and_the_file_is_read_once(dropped, monkeypatch):
     opened = []
-    monkeypatch.setattr(batch, "open_input", lambda *args: opened.append(1) or open_input(*args))
+    monkeypatch.setattr(parsing, "open_input", lambda *args: opened.append(1) or open_input(*args))
     frame = network([20, 10]).drop(columns=dropped)
     outcomes = run([save(frame, "all.csv")], ["pm10", "NO2"], ["SITE"])
     assert len(opened) == 1
@@ -108,7 +111,7 @@ def test_a_wrong_option_fails_the_whole_batch():
 def test_artifacts_have_distinct_names_and_the_files_row_numbers():
     labels = ["../up", "a/b", "A/B", "x" * 300]
     inputs = [save(network(labels), name) for name in ("one/data.csv", "two/data.csv")]
-    outcomes = run(inputs, by=["site"], workdir=WORK)
+    outcomes = run(inputs, by=["site"], workdir=WORK, keep_stages=True)
     assert len({path.name.lower() for path in WORK.iterdir()}) == 3 * len(outcomes) == 24
     path = next(WORK.glob("data-A_B-PM10-*.rectified.parquet"))
     assert pd.read_parquet(path)["_rss_row"].tolist() == list(range(3, 481, 4))
@@ -131,18 +134,55 @@ def test_a_rerun_does_only_what_has_changed(monkeypatch):
 
     save(station(9), "0.csv")
     next(WORK.glob("1-*.selected.parquet")).unlink()
-    damaged = next(WORK.glob("2-*.rectified.parquet"))
+    damaged = next(WORK.glob("2-*.selected.parquet"))
     damaged.write_bytes(damaged.read_bytes()[:-10])
     assert reused() == [False, False, False, True]
     assert not any(reused(seed=1))
     assert all(reused(seed=1))
     monkeypatch.setattr(workdir, "__version__", "99")
     assert not any(reused(seed=1))
-    assert len(list(WORK.iterdir())) == 12
+    assert len(list(WORK.iterdir())) == 4
+
+
+def test_the_earlier_stages_are_kept_on_request_and_never_outlive_their_result():
+    inputs = [save(station(seed), f"{seed}.csv") for seed in range(2)]
+
+    def kept(**options):
+        reused = [job.reused for job in run(inputs, workdir=WORK, **options)]
+        return reused[0], sorted(path.suffixes[0] for path in WORK.glob("0-*"))
+
+    everything = [".concentrated", ".rectified", ".selected"]
+    assert kept() == (False, [".selected"])
+    assert kept(keep_stages=True) == (False, everything)
+    assert kept() == (True, everything)
+    assert kept(seed=1) == (False, [".selected"])
+
+
+def test_workers_parse_the_files_and_a_rerun_parses_none(monkeypatch):
+    inputs = [save(station(seed), f"{seed}.csv") for seed in range(3)]
+    monkeypatch.setattr(parsing, "open_input", None)  # in this process only
+    assert [job.result.selected for job in run(inputs, workdir=WORK, jobs=2)] == [DRIVERS] * 3
+    assert [job.reused for job in run(inputs, workdir=WORK)] == [True] * 3
+
+
+def test_a_cluster_parses_files_that_it_cannot_see(tmp_path, monkeypatch):
+    inputs = [save(network(["a", "b"]), "one.csv"), save(network(["c"]), "two.csv"), "empty.csv"]
+    Path("empty.csv").touch()
+    expected = {by: run(inputs, by=by, group=() if by else "site") for by in [(), ("site",)]}
+    monkeypatch.setattr(parsing, "open_input", None)
+    (elsewhere := tmp_path / "cluster").mkdir()
+    with parallel.cluster(elsewhere, workers=1) as (address, _):
+        for by, ours in expected.items():
+            given, workers = {"group": () if by else "site"}, Workers(scheduler=address)
+            *done, failed = select_many(inputs, given, ["PM10"], by, WORK, workers)
+            assert str(failed.error) == str(ours[-1].error) and "empty.csv" in str(failed.error)
+            for remote, local in zip(done, ours[:-1], strict=True):
+                assert_identical(remote.result, local.result)
+                assert artifact.load(remote.slot.path()).source.origin == files.origin(local.input)
 
 
 def test_a_single_job_resumes_from_a_batch(monkeypatch):
-    (job,) = run([save(station(), "a.csv")], workdir=WORK)
+    (job,) = run([save(station(), "a.csv")], workdir=WORK, keep_stages=True)
     monkeypatch.setattr(batch, "analyse", None)
     result = select_one(open_input("./a.csv", {"target": "PM10"}), WORK, "out.parquet")
     assert_identical(result, replace(job.result, input="./a.csv"))
@@ -150,7 +190,7 @@ def test_a_single_job_resumes_from_a_batch(monkeypatch):
 
 
 def test_an_input_under_the_workdir_is_not_replaced():
-    run([save(station(), "a.csv")], workdir=WORK)
+    run([save(station(), "a.csv")], workdir=WORK, keep_stages=True)
     kept = next(WORK.glob("*.rectified.parquet"))
     before = kept.read_bytes()
     first, second = run(["a.csv", str(kept)], workdir=WORK, seed=1)

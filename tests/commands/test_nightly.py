@@ -57,3 +57,41 @@ def test_a_failed_run_marks_the_old_result(rss, frame, data):
     frame.to_csv(data, index=False)
     assert rss(job).status == rss("report r.parquet --strict").status == 0
     assert not Path("r.parquet.failed").exists()
+
+
+def results(ending=".selected.parquet"):
+    """The names in the work folder, without their codes."""
+    return sorted(path.name.rpartition("-")[0] for path in Path("work").glob(f"*{ending}"))
+
+
+@pytest.mark.parametrize("name", ["other", "北京"])
+@pytest.mark.parametrize("batch", ["", "data.csv"])
+def test_a_failed_job_retires_its_old_result(rss, frame, data, name, batch):
+    frame.to_csv(f"{name}.csv", index=False)
+    rss(f"select {name}.csv -y a --workdir work")  # another job on the same file
+    job = f"select {name}.csv {batch} -y y --workdir work --jobs 1"
+    rss(job)
+    before = {path.name: path.read_bytes() for path in Path("work").iterdir()}
+    everything, own = results(), "other-y" if name == "other" else "y"
+
+    Path(f"{name}.csv").unlink()
+    done = rss(job)
+    assert done.status == 1 and ".selected.parquet.stale" in done.err
+    assert results() == [each for each in everything if each != own]
+    assert results(".selected.parquet.stale") == [own]
+    after = {path.name.removesuffix(".stale"): path.read_bytes() for path in Path("work").iterdir()}
+    assert after == before
+
+    frame.to_csv(f"{name}.csv", index=False)
+    assert rss(job).status == 0 and results() == everything and results(".stale") == []
+
+
+def test_a_series_that_leaves_the_file_retires_its_result(rss, frame, data):
+    pd.concat([frame.assign(site="n"), frame.assign(site="s")]).to_csv(data, index=False)
+    rss("select data.csv -y y --group site --workdir work")
+    job = "select data.csv -y y --by SITE --workdir work --jobs 1 --strict"
+    assert rss(job).status == 0 and results() == ["data-n-y", "data-s-y", "data-y"]
+    frame.assign(site="n").to_csv(data, index=False)
+    assert rss(job).status == 3 and results() == ["data-n-y", "data-y"]
+    data.write_text("")
+    assert rss(job).status == 1 and results() == ["data-y"]
