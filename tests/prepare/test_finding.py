@@ -5,9 +5,12 @@ import pandas as pd
 import pytest
 from read.reading import piped
 
+from rss_cli import select
 from rss_cli.errors import DataError
 from rss_cli.prepare.new_rows import encode
 from rss_cli.prepare.training import prepare
+from rss_cli.read.reader import read
+from rss_cli.read.source import Clock
 from rss_cli.settings import Settings
 
 DAYS = pd.date_range("2019-12-01", periods=90)
@@ -107,3 +110,11 @@ def test_stacked_tables_are_named():
     with pytest.raises(DataError, match=r"stacks several tables.*line 94"):
         prepared(f"Kew,,\n{first}Ham,,\n{second}")
     assert len(prepared(first + csv(date=DAYS.shift(90))).y) == 180
+
+
+def test_an_artifact_keeps_the_clock_of_its_stamps(tmp_path):
+    stamps = [f"{stamp:%Y-%m-%d} {stamp.hour + 1:02}:00+02:00" for stamp in HOURS]
+    (tmp_path / "data.csv").write_text(csv(date=stamps))
+    select(tmp_path / "data.csv").save(tmp_path / "result.parquet")
+    stored = read(tmp_path / "result.parquet", Settings()).table
+    assert Clock.of(stored.field("date")) == Clock(True, "UTC", 2 * 3600 * 10**6)

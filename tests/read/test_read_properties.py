@@ -4,8 +4,9 @@ import contextlib
 import csv
 import io
 import random
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 
+import openpyxl
 import pyarrow as pa
 import pytest
 from read.reading import columns, piped
@@ -75,3 +76,18 @@ def test_damaged_tables_give_a_valid_source_or_a_clear_error(seed):
             table.validate(full=True)
             assert TYPES.issuperset(table.schema.types)
             assert len(set(table.column_names)) == table.num_columns
+
+
+def test_untidy_sheets_give_a_valid_source_or_a_clear_error():
+    rng = random.Random(0)
+    words = ["x", "Total", "# note", "NA", "1,5", "8.4 p", "T", 'a"b', "a\nb", " ", None, None]
+    values = [1, 2.5, True, datetime(2020, 1, 31), time(6), timedelta(hours=30)]
+    for _ in range(150):
+        book, usual = openpyxl.Workbook(), rng.choices(values + words, k=rng.randint(1, 4))
+        for _ in range(rng.randint(0, 8)):
+            book.active.append([rng.choice([c, c, rng.choice(values + words)]) for c in usual])
+        book.save(buffer := io.BytesIO())
+        with contextlib.suppress(RssError):
+            table = piped(buffer.getvalue(), skip_rows=rng.choice([None, None, 1])).table
+            table.validate(full=True)
+            assert TYPES.issuperset(table.schema.types)

@@ -6,6 +6,7 @@ import re
 import warnings
 from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -139,7 +140,11 @@ def _unusual_readings(cells: Cells) -> dict[str, Stamps]:
     found = {}
     for order in ("dmy", "mdy"):
         with warnings.catch_warnings(action="error"), suppress(ValueError, Warning):
-            read = pd.to_datetime([*labels, ""], "coerce", order == "dmy", format="mixed")
+            parse = partial(pd.to_datetime, errors="coerce", dayfirst=order == "dmy")
+            # A sample spares a long column of other text the slow parsing of every cell.
+            if np.all(pd.isna(parse([*map(cells.cell, cells.sample())], format="mixed"))):
+                break
+            read = parse([*labels, ""], format="mixed")
             stamps = np.array(read.tz_localize(None), "M8[us]")[index]
             found[order] = Stamps(stamps.view(np.int64), ~np.isnat(stamps), index * 0)
     return found

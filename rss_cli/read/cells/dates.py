@@ -1,7 +1,8 @@
 """Dates and times of day in their usual spellings, as microseconds on the local clock.
 
 pandas cannot take these over: it refuses 24:00, 2020M01, 2020-W05, zones such as EST and month
-names that are not English, and it takes 0.2 s to import.
+names that are not English, and it takes 0.2 s to import and 25 s for a million cells of mixed
+spellings.
 """
 
 from __future__ import annotations
@@ -63,7 +64,10 @@ _CLOCK = (
     r"(?: ?(?P<half>[ap])\.?m\.?)?(?: ?(?P<zone>z|utc|gmt|[a-z]{1,3}t|mes?z|h))?"
     r"(?: ?(?P<sign>[-+])(?P<east>99?)(?::?(?P<east_minute>99))?)?"
 )
-_CTIME = rf"{_WEEKDAY}{_NAME} {_DAY} {_CLOCK} (?P<year>9999)"
+_CLOCK_FIRST = (
+    rf"{_WEEKDAY}{_NAME} {_DAY} {_CLOCK} (?P<year>9999)",
+    rf"(?=99?:){_CLOCK},? {_DAYS[1]}",
+)
 _INTERVAL_END = r"(?<=:99) ?- ?9+[-./:]9.*9:99.*|(?<=:99) - 9.*|/9999-99-99.*"
 _SUMMER_TIME = r"[a-z]{1,2}dt|[cew]est|bst|mesz"
 _WORDS = ("name", "between", "half", "zone", "sign")
@@ -113,7 +117,7 @@ def _date_matches(text: str) -> list[re.Match[str]]:
                 return [day]
             if clock := re.compile(_CLOCK).fullmatch(text, day.end()):
                 return [day, clock]
-    others = [_CTIME] if ":99" in text else _PERIODS
+    others = _CLOCK_FIRST if ":99" in text else _PERIODS
     return next(([found] for pattern in others if (found := re.fullmatch(pattern, text))), [])
 
 
