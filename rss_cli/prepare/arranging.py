@@ -21,11 +21,13 @@ from rss_cli.prepare.frame import (
     load_column,
     load_groups,
 )
-from rss_cli.prepare.roles import Roles, assign_roles, lag_name
-from rss_cli.prepare.time import ordering
+from rss_cli.prepare.roles import Roles, assign_roles, lag_name, needing_order
+from rss_cli.prepare.time import copies, ordering
 from rss_cli.prepare.time.finding import holds_digit_dates, refuse_periods_across
 from rss_cli.prepare.time.resampling import parse_rule, plan_periods, resample
-from rss_cli.prepare.time.stepping import count_ticks, infer_scale
+from rss_cli.prepare.time.restating import restating
+from rss_cli.prepare.time.sorting import sort_key
+from rss_cli.prepare.time.stepping import count_ticks, infer_scales
 from rss_cli.read.names import listing
 from rss_cli.settings import Settings
 
@@ -47,6 +49,7 @@ class Arranged:
     candidates: Candidates
     aside: eligibility.Aside
     bearings: list[str]  # the columns that are circular without --circular
+    copies: copies.Copies  # the rows whose response was blanked
 
 
 def arrange(table: pa.Table, settings: Settings, hidden: Bools | None) -> Arranged:
@@ -72,7 +75,13 @@ def arrange(table: pa.Table, settings: Settings, hidden: Bools | None) -> Arrang
     )
 
     aside = eligibility.bookkeeping(frame, roles) | _dates(table, axis, roles)
+    free = [name for name in frame.columns if name not in aside and name not in roles.categorical]
+    aside |= dict.fromkeys(restating(frame, axis, free), "restating the time")
     target, target_source = _response(frame, roles, axis, aside)
+    if axis.kind == "file" and not (
+        needing_order(settings) or settings.ar_order or settings.adjust
+    ):
+        axis = _unless_sorted(frame, axis, target, [n for n in frame.columns if n not in aside])
     candidates, aside = _candidates(frame, roles, target, aside, settings.horizon)
     sources = {target, *roles.weights, *(column for column, _ in candidates.values())}
     frame.columns = {name: column for name, column in frame.columns.items() if name in sources}
@@ -80,11 +89,14 @@ def arrange(table: pa.Table, settings: Settings, hidden: Bools | None) -> Arrang
 
     ordering.merge_repeats(frame, table, axis, roles, settings.resample is not None)
     axis = _resample(frame, axis, roles, settings)
-    scale = infer_scale(frame.stamp, frame.group, axis.kind == "calendar")
+    scale = infer_scales(frame.stamp, frame.group, axis.kind == "calendar")
+    copied: copies.Copies = {}
+    if axis.kind != "none":
+        scale, copied = copies.thin(frame, target, scale, axis.kind == "calendar")
     tick = count_ticks(frame.stamp, frame.group, scale)
     axis = replace(axis, scale=scale, ticks=int(tick.max()) + 1)
     return Arranged(
-        frame, tick, axis, labels, roles, target, target_source, candidates, aside, bearings
+        frame, tick, axis, labels, roles, target, target_source, candidates, aside, bearings, copied
     )
 
 
@@ -114,6 +126,16 @@ def _weights(frame: Frame, roles: Roles) -> str | None:
             )
         return name
     return None
+
+
+def _unless_sorted(frame: Frame, axis: TimeAxis, target: str, names: list[str]) -> TimeAxis:
+    if (key := sort_key(frame, target, names)) is None:
+        return axis
+    frame.notes.append(
+        f"The rows are sorted by '{key}', so they are taken as unordered. "
+        "If they are in order of time, add a column that numbers them and name it in --time."
+    )
+    return ordering.UNORDERED
 
 
 def _find_bearings(frame: Frame, roles: Roles, target: str) -> list[str]:

@@ -44,6 +44,9 @@ class Scale:
     pace: float = 1.0  # the mean length of a tick: `step`, when regular
     regular: bool = True
     workdays: str = "1111111"  # from Monday
+    own_steps: tuple[tuple[int, float], ...] = ()  # (group, step) of series at another rate
+    binned: bool = False  # rows are finer than the readings, and take the tick that they fall in
+    averaged: bool = False  # and the rows of a tick are averaged
 
 
 @dataclass(frozen=True)

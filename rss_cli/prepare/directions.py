@@ -11,11 +11,12 @@ from rss_cli.arrays import Floats
 from rss_cli.errors import DataError
 from rss_cli.read.arrow import Values
 from rss_cli.read.names import fold, listing
+from rss_cli.read.source import NO_DIRECTION
 
 _POINTS = "n nne ne ene e ese se sse s ssw sw wsw w wnw nw nnw".split()  # noqa: SIM905
-_VARIABLE = (990.0, 999.0)  # weather services' codes for a wind with no one direction
+_VARIABLE = (NO_DIRECTION, 999)  # weather services' codes for a wind with no one direction
 _DEGREES = {point: 22.5 * place for place, point in enumerate(_POINTS)}
-_DEGREES |= dict.fromkeys(("c", "calm", "cv", "var", "variable", "vrb"), _VARIABLE[0])
+_DEGREES |= dict.fromkeys(("c", "calm", "cv", "var", "variable", "vrb"), NO_DIRECTION)
 _NAME = re.compile(
     r"(?<![a-z])(w(ind|nd)?.?d(ir|eg)?|mwd|dd|dir|drct)(?![a-z])"
     r"|dire[ckç]|richtung|bearing|heading|azimuth"
@@ -60,7 +61,7 @@ def are_degrees(name: str, values: Floats) -> bool:
     if not len(degrees) or not 315 <= degrees.max() <= 360:
         return False
     sectors = np.count_nonzero(np.bincount((degrees % 360 * _SECTORS / 360).astype(np.int64)))
-    if _NAME.search(fold(name)):
+    if _NAME.search(fold(name)) or (values == NO_DIRECTION).sum() > 1:
         return bool(sectors >= _SECTORS / 2)
     # On a line, steps of over 270 are rarer than steps of about 180. On a circle they are short.
     steps = np.diff(degrees)

@@ -104,6 +104,7 @@ def lost(frame: Frame, aside: Aside) -> tuple[str, ...]:
         name
         for name, reason in aside.items()
         if reason in (EMPTY, MOSTLY_EMPTY, EMPTY_TOGETHER) or (reason == CONSTANT and stuck(name))
+        if not _ANNOTATION.fullmatch(fold(name))
     )
 
 

@@ -15,6 +15,7 @@ from rss_cli.prepare.dataset import Layout, Readings, TimeAxis
 from rss_cli.prepare.frame import Column, Frame, load_column, load_groups, run_starts
 from rss_cli.prepare.terms import Term, design_matrix
 from rss_cli.prepare.time import ordering
+from rss_cli.prepare.time.copies import one_row_per_tick
 from rss_cli.prepare.time.resampling import combine, resample
 from rss_cli.prepare.time.stepping import continue_ticks, count_ticks
 from rss_cli.read.names import fold, listing, matches
@@ -71,8 +72,9 @@ def encode(
     reasons[omitted] = np.array(frame.omissions, object)[frame.omission[omitted]]
     x = design_matrix(terms, columns, len(frame))
     new = _rows_of(frame.position, len(frame))
-    moment = np.cumsum(run_starts(frame.group, tick)) - 1
-    past = ~_rows_of(moment[new], len(frame))[moment]
+    first = run_starts(frame.group, tick)
+    moment = np.cumsum(first) - 1
+    past = first & ~_rows_of(moment[new], len(frame))[moment]
     return Encoded(
         x=x if new.all() else x[new],
         y=Term.of(layout.response).read(frame, tick).values[new],
@@ -138,6 +140,8 @@ def _series(layout: Layout) -> int:
 def _average(frame: Frame, axis: TimeAxis, settings: Settings) -> None:
     if axis.periods and len(frame):
         resample(frame, axis.periods, axis.hour_ending, settings.coverage)
+    if axis.scale.averaged and len(frame):
+        one_row_per_tick(frame, axis.scale)
 
 
 def _continued(
@@ -151,6 +155,7 @@ def _continued(
         combine(trained, first, layout.time.periods.sums if layout.time.periods else ())
     if not axis.columns:
         if layout.time.columns:  # the new rows have no stamps, so both are counted in ticks
+            _average(trained, layout.time, settings)
             trained.stamp = count_ticks(trained.stamp, trained.group, layout.time.scale) * 1.0
         ends = np.full(max(trained.group[-1], new.group[-1]) + 1, -1.0)
         np.maximum.at(ends, trained.group, trained.stamp)

@@ -40,7 +40,7 @@ def prepare(
     weights = frame.columns[frame.weights].values if frame.weights else None
     frame.columns = {name: term.read(frame, rows.tick) for name, term in terms.items()}
     lacking = "too few values of" if settings.resample else "missing"
-    unanswered = {f"{lacking} {target}": np.isnan(frame.columns[target].values)}
+    unanswered = rows.copies | {f"{lacking} {target}": np.isnan(frame.columns[target].values)}
     if weights is not None:
         unanswered["missing or zero weight"] = ~(weights > 0)
     answered = _answered(rows, unanswered)
@@ -181,14 +181,17 @@ def _refusal(frame: Frame, target: str, names: list[str], complete: Bools) -> st
 
 
 def _layout(rows: Arranged, response: Term, terms: list[Term], tick: Ints) -> Layout:
-    first = run_starts(rows.frame.group)
+    first, scale = run_starts(rows.frame.group), rows.axis.scale
+    numbers = {old: new for new, old in enumerate(rows.frame.group[first].tolist())}
+    own_steps = tuple((numbers[old], step) for old, step in scale.own_steps if old in numbers)
+    axis = replace(rows.axis, scale=replace(scale, own_steps=own_steps))
     return Layout(
         response.variable,
         rows.target_source,
         tuple(term.variable for term in terms),
-        _described(rows.axis, tick, first),
+        _described(axis, tick, first),
         rows.roles.group,
-        tuple(rows.labels[number] for number in rows.frame.group[first]) if rows.labels else (),
+        tuple(rows.labels[number] for number in numbers) if rows.labels else (),
         rows.frame.weights,
     )
 
@@ -197,6 +200,8 @@ def _described(axis: TimeAxis, tick: Ints, first: Bools) -> TimeAxis:
     calendar, words = axis.kind == "calendar", [axis.description]
     if axis.columns:
         words.append(describe_step(axis.scale, calendar))
+    if axis.scale.own_steps:
+        words.append(f"{len(axis.scale.own_steps):,} series at another step")
     gaps = int((np.diff(tick) > 1)[~first[1:]].sum())
     if gaps and axis.kind != "none":
         words.append(f"{gaps:,} gap{'s' * (gaps > 1)}")

@@ -28,6 +28,8 @@ from rss_cli.read.names import listing
 from rss_cli.read.source import HEADER_AGAIN, Clock
 from rss_cli.settings import Settings
 
+UNORDERED = TimeAxis("none", (), "unordered")
+
 _FEW_REPEATS = 0.05  # of the rows
 _MOST_TRIED = 50  # columns examined for the one that tells repeated stamps apart
 
@@ -35,7 +37,7 @@ _MOST_TRIED = 50  # columns examined for the one that tells repeated stamps apar
 def choose_axis(table: pa.Table, roles: Roles, group: Ints) -> tuple[TimeAxis, list[str]]:
     """The time columns, and notes. The step is filled in once the rows are known."""
     if roles.unordered:
-        return TimeAxis("none", (), "unordered"), []
+        return UNORDERED, []
     if roles.time:
         parts = given_parts(table, roles.time)
     else:

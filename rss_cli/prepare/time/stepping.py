@@ -37,6 +37,28 @@ def infer_scale(stamp: Floats, group: Ints, calendar: bool) -> Scale:
     return scale
 
 
+def infer_scales(stamp: Floats, group: Ints, calendar: bool) -> Scale:
+    """The scale of most rows, with the steps of any series that keep another rate."""
+    scale = infer_scale(stamp, group, calendar)
+    if group[0] == group[-1]:
+        return scale
+    within = group[1:] == group[:-1]
+    series, steps = group[1:][within], np.diff(stamp)[within] / tick_length(scale)
+    rows = np.bincount(series)
+    # With under a tenth of its rows a step apart, a series would have no neighbours to filter by.
+    odd = np.flatnonzero((rows >= 10) & (np.bincount(series, np.abs(steps - 1) < 0.5) < rows / 10))
+    usual = ~np.isin(group, odd)
+    if not len(odd) or not usual.any():
+        return scale
+    scale = infer_scale(stamp[usual], group[usual], calendar)
+    length, bounds = tick_length(scale), np.searchsorted(group, [odd, odd + 1]).T
+    lengths = [tick_length(infer_scale(stamp[a:b], group[a:b], calendar)) for a, b in bounds]
+    if scale.unit != "plain" and min(lengths) < length:  # whole months cannot measure hours
+        scale = Scale(origin=float(stamp.min()), step=length, pace=length, regular=False)
+    own = (scale.step * each / length for each in lengths)
+    return replace(scale, own_steps=tuple(zip(odd.tolist(), own, strict=True)))
+
+
 def measure(stamp: Floats, scale: Scale) -> Floats:
     """Stamps in the scale's unit."""
     if scale.unit == "month":
@@ -50,12 +72,22 @@ def measure(stamp: Floats, scale: Scale) -> Floats:
 def count_ticks(stamp: Floats, group: Ints, scale: Scale) -> Ints:
     """Each distance is rounded to whole steps on its own, so jitter and drift do not add up."""
     place, first = measure(stamp, scale), run_starts(group)
+    if scale.binned:
+        return _whole(np.floor((place - scale.origin) / scale.step + 1e-9))
+    if scale.own_steps and len(group):
+        shrink = np.ones(max(group.max(), scale.own_steps[-1][0]) + 1)
+        for number, step in scale.own_steps:
+            shrink[number] = scale.step / step
+        place = scale.origin + (place - scale.origin) * shrink[group]
     steps = np.zeros(len(stamp))
     steps[1:] = np.maximum(np.rint(np.diff(place) / scale.step), np.diff(stamp) > 0)
     steps[first] = 0
     passed = np.cumsum(steps)
     offset = np.rint((place[first] - scale.origin) / scale.pace) - passed[first]
-    ticks = passed + offset[np.cumsum(first) - 1]
+    return _whole(passed + offset[np.cumsum(first) - 1])
+
+
+def _whole(ticks: Floats) -> Ints:
     if not np.abs(ticks).max(initial=0) < 1e15:
         raise DataError("The time stamps span too many steps to count. Look for a mistyped one.")
     return ticks.astype(np.int64)
