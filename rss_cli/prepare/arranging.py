@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from rss_cli.arrays import Bools, Ints
 from rss_cli.errors import DataError, UsageError
-from rss_cli.prepare import directions, eligibility, terms
+from rss_cli.prepare import directions, eligibility, pivot, terms
 from rss_cli.prepare.dataset import TimeAxis
 from rss_cli.prepare.frame import (
     Column,
@@ -50,11 +50,28 @@ class Arranged:
     aside: eligibility.Aside
     bearings: list[str]  # the columns that are circular without --circular
     copies: copies.Copies  # the rows whose response was blanked
+    pivot: tuple[str, ...] = ()
 
 
 def arrange(table: pa.Table, settings: Settings, hidden: Bools | None) -> Arranged:
-    refuse_periods_across(table, settings.target)
-    roles = assign_roles(table.column_names, settings)
+    if not settings.pivot:
+        refuse_periods_across(table, settings.target)
+        pivot.refuse_long(table, settings.target)
+        return _arranged(table, settings, hidden)
+    wide = pivot.widen_training(table, settings)
+    if hidden is not None:
+        hidden = np.bincount(wide.row, hidden) > 0
+    rows = _arranged(wide.table, settings, hidden)
+    rows.frame.trace_back(wide.row)
+    if wide.dropped:
+        rows.frame.notes.append(
+            f"--pivot leaves out what differs between variables: {listing(wide.dropped)}."
+        )
+    return replace(rows, pivot=wide.pivot)
+
+
+def _arranged(table: pa.Table, settings: Settings, hidden: Bools | None) -> Arranged:
+    roles = assign_roles(table.schema, settings)
     if settings.resample is not None:
         parse_rule(settings.resample)
     if len(table) < 2:
@@ -171,7 +188,14 @@ def _response(
 ) -> tuple[str, TargetSource]:
     how: TargetSource = "option"
     if (target := roles.target) is None:
-        unfit = {*roles.named, *roles.exclude, *roles.group, *roles.weights, *axis.columns}
+        unfit = {
+            *roles.named,
+            *roles.predictors,
+            *roles.exclude,
+            *roles.group,
+            *roles.weights,
+            *axis.columns,
+        }
         target, by_name = eligibility.guess_response(frame, unfit, aside)
         how = "name" if by_name else "last numeric column"
     kind, _, labels = frame.columns[target]
@@ -192,15 +216,18 @@ def _candidates(
     """The candidates in file order, each followed by its lags, and the columns set aside."""
     candidates: Candidates = {}
     dropped: eligibility.Aside = {}
-    named, barred = roles.named, {target, *roles.exclude, *roles.group, *roles.weights}
+    listed, barred = (
+        {*roles.predictors, *roles.force},
+        {target, *roles.exclude, *roles.group, *roles.weights},
+    )
     for column in frame.columns:
         for lag in (0, *roles.lags.get(column, ())):
             name = lag_name(column, lag)
             if lag and name in frame.columns:
                 raise DataError(f"--lags would make '{name}', but a column has that name.")
-            if name in barred or (roles.predictors and not lag and name not in named):
+            if name in barred or (roles.predictors and not lag and name not in listed):
                 continue
-            if column in aside and name not in named:
+            if column in aside and name not in roles.named:
                 dropped[name] = aside[column]
             elif not (lag == horizon and column in candidates):  # else it is there already
                 candidates[name] = column, lag or horizon

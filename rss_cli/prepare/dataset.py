@@ -89,6 +89,7 @@ class Layout:
     group_columns: tuple[str, ...] = ()
     group_labels: tuple[str, ...] = ()  # by group number; empty without --group
     weights: str | None = None  # the column of --weights
+    pivot: tuple[str, ...] = ()  # the columns of names and of values, in a long file
 
 
 @dataclass(frozen=True)

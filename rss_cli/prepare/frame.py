@@ -85,6 +85,10 @@ class Frame:
         if not left.all():
             self.take(np.flatnonzero(left))
 
+    def trace_back(self, row: Ints) -> None:
+        """Record that the table was made of another, whose row i went into its row `row[i]`."""
+        self.position, self.omission = self.position[row], self.omission[row]
+
     def redirect(self, destination: Ints) -> None:
         """Record that row i has become row `destination[i]`."""
         self.position = np.append(destination, -1)[self.position]

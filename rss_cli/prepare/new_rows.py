@@ -13,6 +13,7 @@ from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.errors import DataError
 from rss_cli.prepare.dataset import Layout, Readings, TimeAxis
 from rss_cli.prepare.frame import Column, Frame, load_column, load_groups, run_starts
+from rss_cli.prepare.pivot import Wide, widen
 from rss_cli.prepare.terms import Term, design_matrix
 from rss_cli.prepare.time import ordering
 from rss_cli.prepare.time.copies import one_row_per_tick
@@ -91,7 +92,8 @@ def encode(
 def _ordered(table: pa.Table, layout: Layout, terms: Sequence[Term]) -> tuple[Frame, TimeAxis]:
     """The source columns in order of time, and the axis: file order, if its columns are absent."""
     optional = [layout.response.source, *filter(None, [layout.weights])]
-    table, axis = _renamed(table, layout, terms, optional), layout.time
+    wide = _widened(table, layout)
+    table, axis = _renamed(wide.table if wide else table, layout, terms, optional), layout.time
     if not set(axis.columns) <= set(table.column_names):
         axis = TimeAxis("file", (), "file order")
     kinds = {name: term.variable.kind for term in terms for name in term.sources}
@@ -104,7 +106,20 @@ def _ordered(table: pa.Table, layout: Layout, terms: Sequence[Term]) -> tuple[Fr
         )
     frame = ordering.ordered_frame(table, columns, axis, _groups(table, layout))
     frame.weights = layout.weights
+    if wide:
+        frame.trace_back(wide.row)
     return frame, axis
+
+
+def _widened(table: pa.Table, layout: Layout) -> Wide | None:
+    """New data is pivoted as the training data was, unless it comes wide already."""
+
+    def present(names: Sequence[str]) -> list[str]:
+        return [found for name in names for found in matches(name, table.column_names)[:1]]
+
+    if len(pivot := present(layout.pivot)) < 2:
+        return None
+    return widen(table, pivot, present([*layout.time.columns, *layout.group_columns]))
 
 
 def _renamed(

@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
-from rss_cli.errors import UsageError
+import pyarrow as pa
+
+from rss_cli.errors import DataError, UsageError
 from rss_cli.limits import MAX_LAG
+from rss_cli.prepare.frame import is_temporal
 from rss_cli.read.names import fold, listing, resolve, resolve_one
 from rss_cli.settings import Settings, flag
 
 _STEPS = r"\s*\d+(?:-\d+)?\s*"
 _LAGS = re.compile(rf"(.+?):({_STEPS}(?:,{_STEPS})*)(?:,|$)")
+_ARITHMETIC = ("log", "diff", "growth", "sum")  # take numbers only, the response among them
+_LISTS = ("predictors", "exclude", "force", "categorical", "circular", *_ARITHMETIC)
 _CONTRADICTIONS = (
     ("force", "exclude"),
     ("categorical", "circular"),
@@ -55,47 +61,72 @@ class Roles:
     time: tuple[str, ...]
     unordered: bool
     lags: dict[str, list[int]]
-
-    @property
-    def named(self) -> set[str]:
-        """The candidates asked for by name, which no heuristic sets aside."""
-        return {*self.predictors, *self.force}
+    named: set[str]  # the candidates asked for by name, which no heuristic sets aside
 
 
-def assign_roles(columns: Sequence[str], settings: Settings) -> Roles:
+def assign_roles(schema: pa.Schema, settings: Settings) -> Roles:
+    """A glob takes only the columns that its option can: it gives way to any typed out."""
+    columns = schema.names
     unordered = [fold(word) for word in settings.time] == ["none"]
-    lags = _parse_lags(settings.lags, columns)
+    target = None if settings.target is None else resolve_one(settings.target, columns, "-y")
+    weights = (resolve_one(settings.weights, columns, "--weights"),) if settings.weights else ()
+    time = () if unordered else tuple(resolve(settings.time, columns, "--time"))
+    group = tuple(resolve(settings.group, columns, "--group"))
+    types = dict(zip(columns, schema.types, strict=True))
+    taken = {*time, *group, *weights, *(name for name in columns if is_temporal(types[name]))}
+    lags = _parse_lags(settings.lags, columns, taken | {target})
     lagged = [*columns, *(lag_name(name, lag) for name in lags for lag in lags[name])]
 
-    def named(option: str, among: Sequence[str] = columns) -> tuple[str, ...]:
-        return tuple(resolve(getattr(settings, option), among, f"--{option}"))
+    def named(option: str, globs: bool) -> list[str]:
+        among = lagged if option in ("predictors", "exclude", "force") else columns
+        return resolve(getattr(settings, option), among, f"--{option}", globs)
 
+    typed = {option: set(named(option, globs=False)) for option in _LISTS}
+    chosen = {}
+    for option in _LISTS:
+        rivals = [pair for pair in (*_CONTRADICTIONS, ("exclude", "predictors")) if option in pair]
+        unfit: set[str | None] = {n for pair in rivals for one in pair for n in typed.get(one, ())}
+        unfit |= set() if option == "exclude" else taken
+        found = named(option, globs=True)
+        if option in _ARITHMETIC:
+            unfit |= {name for name in found if types[name] in (pa.string(), pa.bool_())}
+        else:
+            unfit.add(target)
+        chosen[option] = tuple(name for name in found if name in typed[option] or name not in unfit)
+        if found and not chosen[option] and option != "exclude":
+            raise DataError(f"--{option} fits only {listing(found)}, which it cannot take.")
     roles = Roles(
-        target=None if settings.target is None else resolve_one(settings.target, columns, "-y"),
-        predictors=named("predictors", lagged),
-        exclude=named("exclude", lagged),
-        force=named("force", lagged),
-        categorical=named("categorical"),
-        circular=named("circular"),
-        log=named("log"),
-        diff=named("diff"),
-        growth=named("growth"),
-        sum=named("sum"),
-        weights=(resolve_one(settings.weights, columns, "--weights"),) if settings.weights else (),
-        group=named("group"),
-        time=() if unordered else named("time"),
+        target=target,
+        weights=weights,
+        group=group,
+        time=time,
         unordered=unordered,
         lags=lags,
+        named={*typed["predictors"], *chosen["force"]},
+        **chosen,
     )
     _check(roles, settings)
     return roles
+
+
+def row_roles(schema: pa.Schema, settings: Settings) -> Roles:
+    """Only the roles that identify rows, for a table that has yet to get its other columns."""
+    exclude = []
+    for word in settings.exclude:
+        for part in dict.fromkeys([word, *word.split(",")]):
+            with suppress(DataError):
+                exclude += resolve([part], schema.names, "--exclude")
+    keys = Settings(time=settings.time, group=settings.group, exclude=tuple(exclude))
+    return assign_roles(schema, keys)
 
 
 def lag_name(column: str, lag: int) -> str:
     return f"{column}[t-{lag}]" if lag else column
 
 
-def _parse_lags(words: Sequence[str], columns: Sequence[str]) -> dict[str, list[int]]:
+def _parse_lags(
+    words: Sequence[str], columns: Sequence[str], unfit: Collection[str | None]
+) -> dict[str, list[int]]:
     lags: dict[str, list[int]] = {}
     for word in words:
         if not word or _LAGS.sub("", word):
@@ -107,8 +138,10 @@ def _parse_lags(words: Sequence[str], columns: Sequence[str]) -> dict[str, list[
                 if not 1 <= first <= last <= MAX_LAG:
                     raise UsageError(f"--lags takes steps from 1 to {MAX_LAG:,}: '{word}'.")
                 steps.update(range(first, last + 1))
+            typed = resolve([names], columns, "--lags", globs=False)
             for name in resolve([names], columns, "--lags"):
-                lags[name] = sorted(steps.union(lags.get(name, ())))
+                if name in typed or name not in unfit:
+                    lags[name] = sorted(steps.union(lags.get(name, ())))
     return lags
 
 

@@ -193,6 +193,7 @@ def _layout(rows: Arranged, response: Term, terms: list[Term], tick: Ints) -> La
         rows.roles.group,
         tuple(rows.labels[number] for number in numbers) if rows.labels else (),
         rows.frame.weights,
+        rows.pivot,
     )
 
 

@@ -11,10 +11,13 @@ from rss_cli.wording import in_words
 _SHOWN = 8
 
 
-def resolve(words: Iterable[str], columns: Sequence[str], option: str) -> list[str]:
+def resolve(
+    words: Iterable[str], columns: Sequence[str], option: str, globs: bool = True
+) -> list[str]:
     """The columns that the values of `option` name, in the order given and without repeats.
 
     A value is a comma list, but commas that are part of a column's name do not split it.
+    A word that names no column may be a glob. Without `globs`, those are passed over.
     """
     found: list[str] = []
     known = set(columns)
@@ -28,6 +31,8 @@ def resolve(words: Iterable[str], columns: Sequence[str], option: str) -> list[s
                     break
             if part in known:
                 found.append(part)
+            elif fitting := _globbed(part, columns):
+                found += fitting if globs else []
             elif part.strip():
                 found.append(resolve_one(part, columns, option))
             del pieces[:length]
@@ -36,7 +41,7 @@ def resolve(words: Iterable[str], columns: Sequence[str], option: str) -> list[s
 
 def resolve_one(word: str, columns: Sequence[str], option: str) -> str:
     """The one column that `word` names."""
-    found = matches(word, columns)
+    found = matches(word, columns) or _globbed(word, columns)
     if len(found) == 1:
         return found[0]
     if found:
@@ -65,6 +70,18 @@ def listing(names: Sequence[str], conjunction: str = "and") -> str:
     if len(names) > _SHOWN:
         shown.append(f"{len(names) - _SHOWN:,} more")
     return in_words(shown, conjunction)
+
+
+def _globbed(word: str, columns: Sequence[str]) -> list[str]:
+    """The columns that a glob fits, in any case. Brackets are first read as in 'NO2[t-*]'."""
+    if not set("*?[") & set(word) or matches(word, columns):
+        return []
+    from fnmatch import fnmatchcase
+
+    for pattern in (fold(word).replace("[", "[[]"), fold(word)):
+        if found := [column for column in columns if fnmatchcase(fold(column), pattern)]:
+            return found
+    return []
 
 
 def _nearest(word: str, columns: Sequence[str]) -> list[str]:

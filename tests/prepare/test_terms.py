@@ -98,3 +98,15 @@ def test_terms_have_distinct_names():
     frame["sin(wd)"], frame["sky=fog"] = frame.a**2, frame.b**2
     expected = ["a", "b", "sin(wd).1", "cos(wd)", "sky=fog.1", "sin(wd)", "sky=fog"]
     assert terms(prepared(frame, circular="wd")) == expected
+
+
+def test_globs_take_only_the_columns_that_their_option_can():
+    frame = table(date=dates(), sky=["sun", "fog"] * 60, row=np.arange(120))
+    frame[["a", "y"]] = np.exp(frame[["a", "y"]])
+    dataset = prepared(frame, target="y", predictors="*", growth="*", diff="b", lags="?:1")
+    expected = ["growth(a)", "growth(a[t-1])", "diff(b)", "diff(b[t-1])", "sky=sun"]
+    assert (terms(dataset), dataset.layout.response.change) == (expected, "growth")
+    assert names(prepared(frame, target="y", exclude="?", force="b")) == ["b", "sky"]
+    assert names(prepared(frame, lags="a:1,2", exclude="a[t-*]")) == ["a", "b", "sky"]
+    with pytest.raises(DataError, match="fits only 'y'"):
+        prepared(frame, target="y", predictors="y*")

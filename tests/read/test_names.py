@@ -1,3 +1,4 @@
+import pyarrow as pa
 import pytest
 
 from rss_cli.errors import DataError, UsageError
@@ -29,9 +30,13 @@ def test_wrong_and_ambiguous_names():
     assert listing(list("abcdefghij")).endswith("'h' and 2 more")
 
 
+def schema(names):
+    return pa.schema(dict.fromkeys(names, pa.float64()))
+
+
 def test_lag_spellings():
     words = ("no2:2,1,12:3", "age:sex:1-3", "PM10,NO2:7")
-    lags = assign_roles(COLUMNS, Settings(lags=words)).lags
+    lags = assign_roles(schema(COLUMNS), Settings(lags=words)).lags
     assert lags == {"NO2": [1, 2, 7], "12": [3], "age:sex": [1, 2, 3], "PM10": [7]}
 
 
@@ -49,10 +54,26 @@ def test_lag_spellings():
 )
 def test_contradictions(options):
     with pytest.raises(UsageError):
-        assign_roles(COLUMNS, Settings(**options))
+        assign_roles(schema(COLUMNS), Settings(**options))
 
 
 def test_full_width_letters_and_micro_signs_match_their_plain_forms():
     columns = ["NO2", "\N{MICRO SIGN}g"]
     typed = ["\N{FULLWIDTH LATIN CAPITAL LETTER N}O2", "\N{GREEK SMALL LETTER MU}g"]
     assert resolve(typed, columns, "--predictors") == columns
+
+
+@pytest.mark.parametrize(
+    ("word", "expected"),
+    [
+        ("ip*", ["IPMAN", "IP2", "IP3"]),
+        ("IP?,x*", ["IP2", "IP3", "x*"]),
+        ("IP[3-9]", ["IP3"]),
+        ("* [C]", ["air [C]"]),
+    ],
+)
+def test_globs_apply_where_no_column_has_the_name(word, expected):
+    columns = ["IPMAN", "IP2", "IP3", "x*", "x1", "air [C]", "vitamin C"]
+    assert resolve([word], columns, "--log") == expected
+    with pytest.raises(DataError, match="no column 'z\\*'"):
+        resolve(["z*"], columns, "--log")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +11,8 @@ import pyarrow as pa
 from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.errors import DataError, UsageError
 from rss_cli.prepare.dataset import TimeAxis
-from rss_cli.prepare.frame import Column, Frame, load_column, run_starts
+from rss_cli.prepare.eligibility import named_like_index
+from rss_cli.prepare.frame import Column, Frame, load_column, load_groups, run_starts
 from rss_cli.prepare.roles import Roles
 from rss_cli.prepare.time.finding import (
     count_distinct,
@@ -30,7 +32,7 @@ from rss_cli.settings import Settings
 
 UNORDERED = TimeAxis("none", (), "unordered")
 
-_FEW_REPEATS = 0.05  # of the rows
+FEW_REPEATS = 0.05  # of the rows
 _MOST_TRIED = 50  # columns examined for the one that tells repeated stamps apart
 
 
@@ -50,7 +52,7 @@ def choose_axis(table: pa.Table, roles: Roles, group: Ints) -> tuple[TimeAxis, l
                 for name in roles.exclude
                 if name in table.schema.names and pa.types.is_timestamp(table[name].type)
             ]
-            if parts and (other := _separator(table, free, group, spell_stamps(table, parts))):
+            if parts and (other := separator(table, free, group, spell_stamps(table, parts))):
                 notes.append(
                     f"Rows are in file order. If each '{other}' is a series of its own, "
                     f"use --time {','.join(parts)} --group {other}."
@@ -134,11 +136,11 @@ def merge_repeats(
     if not repeats:
         return
     example = _shown(frame.stamp[~first][0], axis)
-    if repeats > max(_FEW_REPEATS * len(frame), min(2, len(frame) // 5)):
+    if repeats > max(FEW_REPEATS * len(frame), min(2, len(frame) // 5)):
         kept: Bools = frame.position >= 0
         group = np.append(frame.group, -1)[frame.position]
         others = [name for name in table.column_names if name not in axis.columns]
-        other = _separator(table, others, group, np.where(kept, _stamps(table, axis), np.nan))
+        other = separator(table, others, group, np.where(kept, _stamps(table, axis), np.nan))
         finer = other and (named_part(other) or pa.types.is_duration(table[other].type))
         if not other and (line := (table.schema.metadata or {}).get(HEADER_AGAIN)):
             raise DataError(
@@ -147,9 +149,14 @@ def merge_repeats(
                 "it and give that to --group."
             )
         if not resampled or (other and not finer):
-            remedy = "Use --time to add the time of day, or --group if there are several series"
+            remedy = (
+                "Use --time to add the time of day, --group if there are several series, or "
+                "--pivot if each row holds one variable"
+            )
             if finer:
                 remedy = f"Use --time {','.join([*axis.columns, str(other)])}"
+            elif other and (value := lone_value(table, [*roles.group, other], axis.columns)):
+                remedy = f"If each '{other}' is a variable, use --pivot {other},{value}"
             elif other:
                 remedy = (
                     f"If each '{other}' is a series, use --group {','.join([*roles.group, other])}"
@@ -160,6 +167,20 @@ def merge_repeats(
             )
     combine(frame, first, roles.sum)
     frame.notes.append(f"Averaged rows that repeat a time stamp: {repeats:,}, first at {example}.")
+
+
+def lone_value(table: pa.Table, by: Sequence[str], time: Collection[str] = ()) -> str | None:
+    """The only column of measurements that varies within the series of `by`, as in a long file."""
+    series = load_groups(table, by)[0]
+    varying = (
+        name
+        for name in table.column_names
+        if table[name].type in (pa.float64(), pa.int64())
+        and not (name in time or named_part(name) or named_like_index(name))
+        and count_distinct(series, load_column(name, table[name]).values) > series.max() + 1
+    )
+    found = [*islice(varying, 2)]
+    return found[0] if len(found) == 1 else None
 
 
 def _stamps(table: pa.Table, axis: TimeAxis) -> Floats:
@@ -173,7 +194,7 @@ def _stamps(table: pa.Table, axis: TimeAxis) -> Floats:
     return spell_stamps(table, dict(zip(axis.columns, axis.parts, strict=True))) + shift
 
 
-def _separator(table: pa.Table, names: list[str], group: Ints, stamp: Floats) -> str | None:
+def separator(table: pa.Table, names: list[str], group: Ints, stamp: Floats) -> str | None:
     """The column with the fewest levels that tells rows with one stamp apart."""
     types = dict(zip(table.column_names, table.schema.types, strict=True))
     rows, found = (~np.isnan(stamp)).sum(), []
