@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
+    from rss_cli.changes.results import Diff
     from rss_cli.method.stepwise import Stepwise
     from rss_cli.prediction.predictions import Predictions
     from rss_cli.studies.compare import Comparison
@@ -154,6 +155,14 @@ def predict(
         found = replace(found, warnings=staleness(os.fspath(result)) + found.warnings)
     _heed(found.warnings, strict)
     return found
+
+
+def diff(old: Result | File, new: Result | File) -> Diff:
+    """What changed between two results, artifacts or work folders."""
+    from rss_cli.changes.jobs import diff
+
+    with _one_thread():
+        return diff(*(side if isinstance(side, Result) else os.fspath(side) for side in (old, new)))
 
 
 def compare(

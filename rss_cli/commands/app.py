@@ -19,6 +19,7 @@ COMMANDS = {
     "concentrate": "Stage by stage",
     "report": "Use a result",
     "predict": "Use a result",
+    "diff": "Use a result",
     "compare": "Study the methods",
     "simulate": "Study the methods",
 }
