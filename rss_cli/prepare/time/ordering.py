@@ -76,7 +76,7 @@ def ordered_frame(
 ) -> Frame:
     """The rows that have a stamp and a group, sorted by group and then stamp."""
     rows = np.arange(len(table))
-    stamp = _stamps(table, axis) if axis.columns else rows.astype(np.float64)
+    stamp = stamps(table, axis) if axis.columns else rows.astype(np.float64)
     frame = Frame(columns, group, stamp, rows, np.zeros(len(table), np.int64))
     frame.drop({"no valid time stamp": np.isnan(stamp), "no group": group < 0})
     later_group, later = np.diff(frame.group), np.diff(frame.stamp)
@@ -140,7 +140,7 @@ def merge_repeats(
         kept: Bools = frame.position >= 0
         group = np.append(frame.group, -1)[frame.position]
         others = [name for name in table.column_names if name not in axis.columns]
-        other = separator(table, others, group, np.where(kept, _stamps(table, axis), np.nan))
+        other = separator(table, others, group, np.where(kept, stamps(table, axis), np.nan))
         finer = other and (named_part(other) or pa.types.is_duration(table[other].type))
         if not other and (line := (table.schema.metadata or {}).get(HEADER_AGAIN)):
             raise DataError(
@@ -183,7 +183,7 @@ def lone_value(table: pa.Table, by: Sequence[str], time: Collection[str] = ()) -
     return found[0] if len(found) == 1 else None
 
 
-def _stamps(table: pa.Table, axis: TimeAxis) -> Floats:
+def stamps(table: pa.Table, axis: TimeAxis) -> Floats:
     for name, part in zip(axis.columns, axis.parts, strict=True):
         cells = table[name]
         if (part == "date") != pa.types.is_timestamp(cells.type) and cells.null_count < len(cells):
