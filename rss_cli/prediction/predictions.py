@@ -15,6 +15,7 @@ from rss_cli.errors import DataError, UsageError
 from rss_cli.method.results import Doubt, Result
 from rss_cli.prediction.fitted import adjustments, finished, means, own_units, regressors
 from rss_cli.prediction.intervals import NewRows, forecasts, margins
+from rss_cli.prepare.by import rows_of
 from rss_cli.prepare.new_rows import Encoded, encode
 from rss_cli.read import arrow
 from rss_cli.read.names import fold, listing
@@ -90,11 +91,7 @@ def predict(
 def _encoded(result: Result, source: Source) -> Encoded:
     """The model of one --by job takes only the rows with that job's values."""
     table, time = source.table, result.layout.time
-    ours = np.ones(len(table), dtype=bool)
-    for column, value in (result.by or {}).items():
-        if column in table.column_names:
-            index, labels = arrow.codes(table[column].cast(pa.string()))
-            ours &= np.array([*(fold(label) == fold(value) for label in labels), False])[index]
+    ours = rows_of(table, result.by or {}, time)
     if not ours.any():
         raise DataError(f"The new data has no rows{' of this --by job' if len(table) else ''}.")
     part = source if ours.all() else replace(source, table=table.filter(arrow.array(ours)))
