@@ -9,7 +9,8 @@ import pytest
 
 from rss_cli.stats.search import subsets
 from rss_cli.stats.search.criteria import penalties
-from rss_cli.stats.search.greedy import oga_steps, oga_subsets, stepwise_subsets
+from rss_cli.stats.search.greedy import oga_subsets, stepwise_subsets
+from rss_cli.stats.search.oga import oga_steps
 from rss_cli.stats.search.problems import EXACT
 from rss_cli.stats.search.screen import screen
 from rss_cli.stats.search.subsets import best_subsets

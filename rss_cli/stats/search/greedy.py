@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.stats.linear.gram import DEPENDENT, eliminate
+from rss_cli.stats.search.oga import follow, oga_steps
 from rss_cli.stats.search.problems import Problems, Subsets
 
 # A move must lower the criterion by more than rounding error can.
@@ -45,17 +44,14 @@ def oga_subsets(
     Unlike theirs, the path starts with the empty model.
     """
     problems = Problems(grams, rows, owner, forced, penalty, max_size, top)
-    fits, everyone = _Fits(problems), np.arange(len(grams))
-    best, least = fits.models.copy(), fits.value(everyone)
-    steps = oga_steps(int(problems.rows.max()), len(problems.widths))
-    for _ in range(min(steps, problems.max_size)):
-        score = (
-            np.add.reduceat(fits.swept[:, :-1, -1] ** 2, problems.starts, axis=1) / problems.widths
-        )
-        fits.toggle(everyone, first_largest(np.where(fits.models, 0, score + 1e-300)))
-        value = fits.value(everyone)
-        better = value < least - _PROGRESS
-        best[better], least[better] = fits.models[better], value[better]
+    widths, everyone = problems.widths, np.arange(len(grams))
+    steps = min(oga_steps(int(problems.rows.max()), len(widths)), problems.max_size)
+    path = follow(_Fits(problems), widths, np.zeros(len(widths), dtype=bool), steps)
+    columns = np.cumsum(np.pad(widths[path.order], ((0, 0), (1, 0))), axis=1)
+    value = problems.criterion(everyone[:, None], path.rss, columns)
+    length = np.argmax(value <= value.min(axis=1)[:, None] + _PROGRESS, axis=1)
+    best, least = np.zeros((len(grams), len(widths)), dtype=bool), value[everyone, length]
+    best[everyone[:, None], path.order] = np.arange(steps) < length[:, None]
     which, variable = np.nonzero(best)
     without = best[which]
     without[np.arange(len(which)), variable] = False
@@ -64,17 +60,6 @@ def oga_subsets(
     problems.offer(everyone, trimmed)
     problems.offer_neighbours()
     return problems.result(np.zeros(len(grams), dtype=bool))
-
-
-def oga_steps(rows: int, candidates: int) -> int:
-    """Ing and Lai's length of the greedy path, 5 sqrt(n / log p), kept to half the rows."""
-    steps = int(5 * math.sqrt(rows / math.log(max(candidates, 2))))
-    return min(max(min(steps, rows // 2), 1), candidates)
-
-
-def first_largest(scores: Floats) -> Ints:
-    """Where each row of non-negative scores peaks. Rounding error does not break a tie."""
-    return np.argmax(scores >= (1 - 1e-10) * scores.max(axis=-1, keepdims=True), axis=-1)
 
 
 def descend(problems: Problems) -> None:
@@ -113,6 +98,15 @@ class _Fits:
         self.problems = problems
         self.swept = problems.grams.copy()
         self.models = np.zeros((len(self.swept), len(problems.widths)), dtype=bool)
+
+    def rss(self) -> Floats:
+        return self.swept[:, -1, -1].copy()
+
+    def scores(self) -> Floats:
+        return self.swept[:, :-1, -1] ** 2
+
+    def add(self, variable: Ints) -> None:
+        self.toggle(np.arange(len(variable)), variable)
 
     def value(self, which: Ints) -> Floats:
         columns = self.models[which] @ self.problems.widths

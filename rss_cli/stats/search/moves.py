@@ -12,7 +12,7 @@ from scipy import special
 from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.stats.linear.least_squares import DEPENDENT, orthonormal, triangle
 from rss_cli.stats.rows import chunks
-from rss_cli.stats.search.greedy import first_largest
+from rss_cli.stats.search.oga import first_largest
 
 Rule = Literal["f", "oga", "stagewise"]
 

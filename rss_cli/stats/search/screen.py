@@ -2,23 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.stats.linear.gram import DEPENDENT
+from rss_cli.stats.search.oga import Paths, follow
 
 _BASIS_CELLS = 30_000_000  # samples are followed together while their bases fit in this
 
 
-@dataclass(frozen=True)
-class Screening:
-    order: Ints  # (samples, steps) unforced variables, in order of entry
-    rss: Floats  # (samples, steps + 1) before the first step and after each
-
-
-def screen(z: Floats, samples: Bools, owner: Ints, forced: Bools, steps: int) -> Screening:
+def screen(z: Floats, samples: Bools, owner: Ints, forced: Bools, steps: int) -> Paths:
     """On each sample of rows, enter the variable most correlated with the residual, and refit.
 
     `z` is (rows, columns + 1) with the response last, `samples` is (samples, rows) and `owner`
@@ -31,36 +24,14 @@ def screen(z: Floats, samples: Bools, owner: Ints, forced: Bools, steps: int) ->
     x, weight = _standardise(z[:, :-1], samples)
     most_columns = widths[forced].sum() + np.sort(widths)[::-1][:steps].sum() + 1
     size = max(_BASIS_CELLS // (most_columns * len(z)), 1)
-    parts = [slice(start, start + size) for start in range(0, len(samples), size)]
-    paths = [_follow(z, x, weight[part], samples[part], widths, forced, steps) for part in parts]
-    return Screening(*map(np.concatenate, zip(*paths, strict=True)))
-
-
-def _follow(
-    z: Floats, x: Floats, weight: Floats, samples: Bools, widths: Ints, forced: Bools, steps: int
-) -> tuple[Ints, Floats]:
-    starts = np.cumsum(widths) - widths
-    fits = _Residuals(z[:, -1], samples)
-    for column in np.flatnonzero(np.repeat(forced, widths)):
-        fits.enter(z[:, column])
-    batch = np.arange(len(samples))
-    order = np.empty((len(samples), steps), dtype=np.int64)
-    rss = [fits.rss()]
-    for step in range(steps):
-        unit = fits.residual / np.sqrt(np.where(rss[-1] > 0, rss[-1], 1))[:, None]
-        score = unit.astype(np.float32) @ x
-        score *= score
-        score *= weight
-        if widths.max() > 1:
-            score = np.add.reduceat(score, starts, axis=1) / widths
-        score[:, forced] = -1
-        score[batch[:, None], order[:, :step]] = -1
-        order[:, step] = entering = score.argmax(axis=1)
-        for offset in range(widths[entering].max()):
-            # A narrower variable repeats its last column, which adds nothing.
-            fits.enter(z[:, starts[entering] + np.minimum(offset, widths[entering] - 1)].T)
-        rss.append(fits.rss())
-    return order, np.stack(rss, axis=1)
+    paths = []
+    for start in range(0, len(samples), size):
+        part = slice(start, start + size)
+        fits = _Residuals(z, x, weight[part], samples[part], widths)
+        for column in np.flatnonzero(np.repeat(forced, widths)):
+            fits.enter(z[:, column])
+        paths.append(follow(fits, widths, forced, steps))
+    return Paths(np.vstack([path.order for path in paths]), np.vstack([path.rss for path in paths]))
 
 
 def _standardise(x: Floats, samples: Bools) -> tuple[np.ndarray, np.ndarray]:
@@ -83,10 +54,11 @@ def _standardise(x: Floats, samples: Bools) -> tuple[np.ndarray, np.ndarray]:
 class _Residuals:
     """Each sample's residual, with an orthonormal basis of the columns it has been fitted on."""
 
-    def __init__(self, y: Floats, samples: Bools) -> None:
-        self.samples = samples
-        self.residual = self._centred(y)
-        self.basis = np.empty((len(samples), 8, len(y)))
+    def __init__(self, z: Floats, x: Floats, weight: Floats, samples: Bools, widths: Ints) -> None:
+        self.z, self.x, self.weight, self.samples = z, x, weight, samples
+        self.widths, self.starts = widths, np.cumsum(widths) - widths
+        self.residual = self._centred(z[:, -1])
+        self.basis = np.empty((len(samples), 8, len(z)))
         self.size = 0
 
     def _centred(self, values: Floats) -> Floats:
@@ -95,6 +67,20 @@ class _Residuals:
 
     def rss(self) -> Floats:
         return np.vecdot(self.residual, self.residual)
+
+    def scores(self) -> Floats:
+        rss = self.rss()
+        unit = self.residual / np.sqrt(np.where(rss > 0, rss, 1))[:, None]
+        score = unit.astype(np.float32) @ self.x
+        score *= score
+        score *= self.weight
+        return score
+
+    def add(self, variable: Ints) -> None:
+        starts, widths = self.starts[variable], self.widths[variable]
+        for offset in range(widths.max()):
+            # A narrower variable repeats its last column, which adds nothing.
+            self.enter(self.z[:, starts + np.minimum(offset, widths - 1)].T)
 
     def enter(self, column: Floats) -> None:
         # The second centring removes the rounding error that is all a constant column leaves.

@@ -10,8 +10,8 @@ from typing import Literal
 import numpy as np
 
 from rss_cli.stats.search.criteria import HIGH_DIMENSIONAL, penalties
-from rss_cli.stats.search.greedy import oga_steps
 from rss_cli.stats.search.moves import Move, Regression, Rule
+from rss_cli.stats.search.oga import oga_steps
 
 Direction = Literal["forward", "backward", "both"]
 Stop = Literal["rejected", "least", "exact fit", "exhausted", "size", "cycle"]
@@ -109,6 +109,7 @@ class Path:
         return "cycle"
 
     def _cut_and_trim(self) -> Stop:
+        """Not `oga.follow`: this path serves three rules, and tests each move in full precision."""
         regression = self.regression
         steps = min(oga_steps(regression.dof, int((~regression.forced).sum())), self._room)
         while len(self.moves) < steps and not regression.exact:
