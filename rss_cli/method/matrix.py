@@ -59,14 +59,17 @@ class Matrix:
 
 @dataclass(frozen=True)
 class RowTransform:
-    """Makes the errors of the rows independent and equally spread."""
+    """Makes the errors of the rows independent and equally spread: weight, whiten, rescale."""
 
+    root_weights: Floats | None = None
     whitener: Whitener | None = None
     scales: Floats | None = None  # of each row's whitened error
 
     def apply(self, matrix: Matrix, rows: Ints | None = None) -> Matrix:
         """Transform the matrix in place. With `rows`, ascending, only those are returned."""
         z = matrix.z
+        if self.root_weights is not None:
+            z *= self.root_weights[:, None]
         if self.whitener:
             self.whitener.overwrite(z)
         if self.scales is not None:
@@ -77,6 +80,19 @@ class RowTransform:
             z = z[: len(rows)]
         return Matrix(z, matrix.first)
 
-    def series(self, values: Floats) -> Floats:
-        """One column, transformed into a new array."""
-        return self.apply(Matrix(np.array(values)[:, None])).z[:, 0]
+    def columns(self, values: Floats) -> Floats:
+        """Any columns, transformed into a new array."""
+        return self.apply(Matrix(values.copy())).z
+
+    def series(self, errors: Floats) -> Floats:
+        """Errors that are weighted already."""
+        errors = self.whitener.apply(errors) if self.whitener else errors
+        return errors / (1 if self.scales is None else self.scales)
+
+    def transposed(self, residuals: Floats) -> Floats:
+        """Roughly, what has the same product with any column as these have with its transform."""
+        values = residuals if self.scales is None else residuals / self.scales
+        if self.whitener:
+            taps = np.append(1, -self.whitener.weights)
+            values = np.convolve(values[::-1], taps)[: len(values)][::-1]
+        return values if self.root_weights is None else values * self.root_weights

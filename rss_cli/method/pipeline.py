@@ -9,11 +9,14 @@ from typing import Literal
 import numpy as np
 
 from rss_cli.errors import DataError
+from rss_cli.method import holes
 from rss_cli.method.concentrate.stage import concentrate
 from rss_cli.method.design import Design
+from rss_cli.method.doubts import doubts
 from rss_cli.method.job import Analysis, Input
 from rss_cli.method.recipe import RECIPES
 from rss_cli.method.rectify import diagnose as tests
+from rss_cli.method.rectify import family_choice
 from rss_cli.method.rectify.stage import rectify
 from rss_cli.method.rectify.working import first_fit
 from rss_cli.method.results import KEPT, Diagnosis, Result, Rows
@@ -21,6 +24,7 @@ from rss_cli.method.select.stage import select
 from rss_cli.prepare.dataset import Dataset
 from rss_cli.prepare.training import prepare
 from rss_cli.progress import SILENT, Progress
+from rss_cli.read.names import listing
 from rss_cli.settings import STAGES, STEPS, Settings, Stage, flag
 
 Until = Literal["prepare", Stage]
@@ -34,12 +38,16 @@ def analyse(
     on_stage: Callable[[Analysis], None] | None = None,
 ) -> Analysis:
     """Keep the saved stages that the settings leave valid, and run the rest up to `until`."""
-    source, dataset = given.source, prepare(given.source, given.settings)
-    result = _start(dataset, given.settings)
+    source, (dataset, filled) = given.source, _prepared(given, until)
+    result = replace(_start(dataset, given.settings), filled=filled)
     rows = result.rows
     if source.numbers is not None:
         rows = replace(rows, source_row=source.numbers[rows.source_row - 1])
     notes = source.notes + dataset.notes + given.notes
+    if filled:
+        notes += (
+            f"Holes in {listing(filled)}, which showed no effect, were filled and cost no rows.",
+        )
     result = replace(
         result, input=source.name, by=given.by, digest=source.digest, rows=rows, input_notes=notes
     )
@@ -51,6 +59,20 @@ def analyse(
             on_stage(Analysis(source, dataset, result))
 
     return Analysis(source, dataset, _advance(dataset, result, until, progress, finished))
+
+
+def _prepared(given: Input, until: Until) -> tuple[Dataset, tuple[str, ...]]:
+    """The dataset, and the idle columns whose holes were filled."""
+    source, settings, saved = given.source, given.settings, given.saved
+    if (
+        saved
+        and saved.rectification
+        and set(settings.changes(saved.settings).values()) <= {"select"}
+    ):
+        return prepare(source, settings, fill=saved.filled), saved.filled
+    if until == "prepare" or not RECIPES[settings.method].iterates:
+        return prepare(source, settings), ()
+    return holes.prepared(source, settings, run_stages)
 
 
 def run_stages(
@@ -79,7 +101,11 @@ def diagnose(given: Input) -> Diagnosis:
         before, after = result.rectification.before, result.rectification.after
     else:
         _require_rows(design, LEAST_ROWS_SINGLE + 2, "The Durbin-Watson test")
-        before, after = first_fit(design)[1], None
+        y = analysis.dataset.y
+        before, after = (
+            first_fit(design.with_response(family_choice.plain(y), y, design.weights))[1],
+            None,
+        )
     if before is None:
         raise DataError(
             "There are no errors to test: the response is an exact fit of other columns "
@@ -106,6 +132,7 @@ def _start(dataset: Dataset, settings: Settings) -> Result:
         residual=unknown,
         distance=unknown,
         verdict=np.full(n, KEPT),
+        weight=dataset.weights,
     )
     return Result(
         input="",
@@ -161,6 +188,7 @@ def _resumed(fresh: Result, saved: Result, until: Until) -> Result:
         rows=replace(saved.rows, fitted=None),
         rectification=saved.rectification,
         concentration=saved.concentration,
+        warnings=saved.warnings,
     )
 
 
@@ -175,21 +203,28 @@ def _advance(
     stages = [stage for stage in STAGES if done < STEPS.index(stage) <= last]
     if not stages:
         return result
-    design, settings = Design(dataset), result.settings
+    plain, settings = Design(dataset), result.settings
+    design = plain.as_in(result)
     _require_rows(design, result.recipe.least_rows, f"--method {settings.method}")
     cleaning = result.recipe.cleans
     if not (cleaning and design.ordered) and (settings.ar_order or settings.adjust):
         reason = "--time none" if cleaning else f"--method {settings.method}"
         note = f"{reason} skips rectifying, so --ar-order and --adjust have no effect."
         result = replace(result, input_notes=(*result.input_notes, note))
+    if not result.recipe.iterates and (
+        (settings.shapes and settings.shape_words) or settings.family not in ("auto", "normal")
+    ):
+        note = f"--method {settings.method} is straight, so --shapes and --family have no effect."
+        result = replace(result, input_notes=(*result.input_notes, note))
     for stage in stages:
         if stage == "rectify" and cleaning:
-            result = rectify(design, result, progress)
+            result = rectify(plain, result, progress)
+            design = plain.as_in(result)
         elif stage == "concentrate" and cleaning:
             result = concentrate(design, result)
         elif stage == "select":
             result = select(design, result, progress)
-        result = replace(result, stage=stage)
+        result = replace(result, stage=stage, warnings=tuple(doubts(design, result)))
         finished(result)
     return result
 

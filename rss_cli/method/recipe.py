@@ -10,7 +10,7 @@ from rss_cli.settings import Method
 @dataclass(frozen=True)
 class Recipe:
     cleans: bool = False  # it rectifies and concentrates before it selects
-    iterates: bool = False  # patterns and the AR order are found from the data, and refitted
+    iterates: bool = False  # the family, shapes, patterns and AR order are found from the data
     cuts_by_distance: bool = False  # rows go by their RFCH distance, not by the fit
     splits: bool = True  # it counts votes on half samples
     confirms: bool = False  # both halves vote, and the frequent variables are tested on all rows

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from typing import Literal
 
 from rss_cli.arrays import Bools, Floats, Ints
+from rss_cli.method.family import Family
 from rss_cli.method.recipe import RECIPES, Recipe
+from rss_cli.method.shapes.forms import Shape
 from rss_cli.prepare.dataset import Layout
 from rss_cli.read.source import Source
 from rss_cli.settings import Settings
@@ -50,6 +53,7 @@ class Adjustment:
     origin: float
     period: float  # of a cycle; the span of a trend
     on_clock: bool  # origin and period are in the clock's microseconds, not ticks
+    continues: bool = True  # a trend's line goes on past the fitted span
 
     @property
     def name(self) -> str:
@@ -80,6 +84,11 @@ class Rectification:
     working_terms: tuple[int, ...]  # the columns of x that were fitted: all, unless screened
     working_estimates: tuple[float, ...]  # their coefficients, in original units
     notes: tuple[str, ...] = ()
+    family: Family = Family()  # noqa: RUF009 (frozen)
+    shapes: tuple[Shape, ...] = ()  # a variable that has none is straight
+    straight_share: float = 1.0  # of a variable's error level, where shapes were searched
+    series_scales: tuple[float, ...] = ()  # of each group's errors, where they differ
+    shared: float = 0.0  # the variance of the shocks that all series share, over that of their own
 
 
 @dataclass(frozen=True)
@@ -133,7 +142,12 @@ class Model:
     sigma: float  # standard deviation of the filtered errors of the clean rows
     dof: int
     r_squared: float  # share of the filtered, adjusted response that the terms explain
-    errors: Literal["classical", "heteroscedasticity-robust"]
+    errors: Literal["classical", "heteroscedasticity-robust", "block-robust"]
+    # The rest say how the fitted scale becomes a prediction. See `prediction.fitted.own_units`.
+    smearing: float = 0.0  # added under the log family, so that predictions are means
+    bounds: tuple[float, float] = (-math.inf, math.inf)  # of the response
+    highest: float = math.inf  # that a prediction can be
+    observed_tails: bool = False  # intervals follow the training errors, and not the normal curve
 
 
 @dataclass(frozen=True)
@@ -172,12 +186,20 @@ class Rows:
     group: Ints
     clock: Ints | None  # local time in microseconds since 1970
     response: Floats  # as fitted: logged after --log
-    error: Floats  # the response minus the working fit, unfiltered, in its units
+    error: Floats  # the response minus the working fit, unfiltered, times the root of `weight`
     residual: Floats  # filtered, in local robust scales; NaN where the method takes none
     distance: Floats  # RFCH distance, not squared; NaN where the method takes none
     verdict: Ints  # index into VERDICTS
     volatility: Floats | None = None  # the local scale over `Rectification.scale`, where it varies
     fitted: Floats | None = None  # the final model's mean, once there is one
+    working: Floats | None = None  # the response on the fitted scale, unless that is `response`
+    weight: Floats | None = None  # its precision: from --weights, the family and the series' scale
+    state: Ints | None = None  # 0, or the number of the second state that the row belongs to
+
+    @property
+    def linked(self) -> Floats:
+        """The response on the scale of `fitted`."""
+        return self.response if self.working is None else self.working
 
     @property
     def kept(self) -> Bools:
@@ -210,6 +232,7 @@ class Result:
     concentration: Concentration | None = None
     selection: Selection | None = None
     warnings: tuple[Doubt, ...] = ()
+    filled: tuple[str, ...] = ()  # idle candidates whose holes were filled, to save their rows
     # The table as read, where the result has been loaded or is about to be used with it.
     source: Source | None = field(default=None, compare=False, repr=False)
 
@@ -237,6 +260,16 @@ class Result:
     @property
     def ar(self) -> tuple[float, ...]:
         return self.rectification.ar if self.rectification else ()
+
+    @property
+    def family(self) -> Family:
+        return self.rectification.family if self.rectification else Family()
+
+    @property
+    def shapes(self) -> tuple[Shape, ...]:
+        """Of the selected variables that are not straight."""
+        found = self.rectification.shapes if self.rectification else ()
+        return tuple(shape for shape in found if shape.name in self.selected)
 
     @property
     def rows_used(self) -> int:

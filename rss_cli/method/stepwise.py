@@ -118,6 +118,9 @@ def stepwise(given: Input, stepping: Stepping, progress: Progress = SILENT) -> S
 def _analyse(given: Input, robust: bool, progress: Progress) -> tuple[Dataset, Result, list[str]]:
     if robust and not RECIPES[given.settings.method].cleans:
         given = replace(given, settings=replace(given.settings, method="robust"))
+    found = given.saved and given.saved.rectification
+    if not found or found.shapes or found.family.name != "normal":  # steps are of straight terms
+        given = replace(given, settings=replace(given.settings, shapes=("none",), family="normal"))
     cleaning = robust or (given.saved is not None and given.saved.rectification is not None)
     analysis = analyse(given, "concentrate" if cleaning else "prepare", progress)
     idle = not cleaning and (given.settings.ar_order or given.settings.adjust)

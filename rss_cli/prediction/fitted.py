@@ -8,7 +8,9 @@ from rss_cli.arrays import Floats, Ints
 from rss_cli.errors import DataError
 from rss_cli.method.patterns import basis
 from rss_cli.method.results import Adjustment, Result, Selection
+from rss_cli.method.shapes.columns import Straight, terms
 from rss_cli.prepare.dataset import Variable
+from rss_cli.prepare.new_rows import Encoded
 
 
 def finished(result: Result) -> Selection:
@@ -24,9 +26,16 @@ def adjustments(result: Result) -> tuple[Adjustment, ...]:
     return result.rectification.adjustments if result.rectification else ()
 
 
-def regressors(result: Result, x: Floats, tick: Ints, clock: Ints | None) -> Floats:
-    """The selected variables' terms `x`, then the trend and cycles at those times."""
-    return np.hstack([x, basis.columns(adjustments(result), tick, clock)])
+def straight(result: Result, rows: Encoded) -> Straight:
+    """Rows that were encoded for the selected variables, as shapes take them."""
+    variables = [v for v in result.layout.variables if v.name in result.selected]
+    return Straight(variables, rows.x, rows.tick, rows.group, rows.clock, rows.past)
+
+
+def regressors(result: Result, rows: Straight) -> Floats:
+    """A column for each of the model's coefficients, then the trend and cycles at those times."""
+    patterns = basis.columns(adjustments(result), rows.tick, rows.clock)
+    return np.hstack([terms(rows, result.shapes), patterns])
 
 
 def means(result: Result, columns: Floats, group: Ints) -> Floats:
@@ -35,6 +44,27 @@ def means(result: Result, columns: Floats, group: Ints) -> Floats:
     estimates = [*result.coefficients.values(), *model.adjustment_estimates]
     levels = np.append(model.levels, np.nan)[np.minimum(group, len(model.levels))]
     return levels + columns @ np.array(estimates)
+
+
+def expected(result: Result, fitted: Floats, error: Floats | float = 0.0) -> Floats:
+    """The mean response where `means` gave these values and this error is foreseen.
+
+    It is in the response's own units, but for --log: see `own_units`.
+    """
+    model = finished(result).model
+    values = result.family.response(fitted, np.asarray(error + model.smearing))
+    return np.clip(values, model.bounds[0], min(model.bounds[1], model.highest))
+
+
+def error_scales(result: Result, fitted: Floats, group: Ints, weights: Floats | None) -> Floats:
+    """Each row's error scale over the model's. A weight that is not known is a typical one."""
+    found, family, trained = result.rectification, result.family, result.rows
+    scales = np.array(found.series_scales)[group] if found and found.series_scales else 1.0
+    precision = np.ones(len(group)) if weights is None else np.where(weights > 0, weights, np.nan)
+    if family.linearised and trained.fitted is not None:
+        precision = precision * family.slope(fitted) / family.slope(trained.fitted).mean()
+    typical = 1.0 if trained.weight is None else float(np.median(trained.weight))
+    return scales / np.sqrt(np.nan_to_num(precision, nan=typical))
 
 
 def own_units(response: Variable, values: Floats) -> Floats:

@@ -13,7 +13,16 @@ from rss_cli.arrays import Bools, Floats
 from rss_cli.artifacts import artifact
 from rss_cli.errors import DataError, UsageError
 from rss_cli.method.results import Doubt, Result
-from rss_cli.prediction.fitted import adjustments, finished, means, own_units, regressors
+from rss_cli.prediction.fitted import (
+    adjustments,
+    error_scales,
+    expected,
+    finished,
+    means,
+    own_units,
+    regressors,
+    straight,
+)
 from rss_cli.prediction.intervals import NewRows, forecasts, margins
 from rss_cli.prepare.by import rows_of
 from rss_cli.prepare.new_rows import Encoded, encode
@@ -23,6 +32,7 @@ from rss_cli.read.reader import read
 from rss_cli.read.source import Source
 
 NUMBERS = ("observed", "prediction", "low", "high", "forecast", "forecast_low", "forecast_high")
+SIDES = np.array([[-1], [1]])
 _OTHER_JOB = "of another --by job"
 
 
@@ -95,33 +105,50 @@ def _encoded(result: Result, source: Source) -> Encoded:
     if not ours.any():
         raise DataError(f"The new data has no rows{' of this --by job' if len(table) else ''}.")
     part = source if ours.all() else replace(source, table=table.filter(arrow.array(ours)))
-    new = encode(part, result.layout, result.settings, result.selected)
-    if time.kind == "calendar" and new.clock is None and adjustments(result):
+    same = source.digest == result.digest
+    new = encode(part, result.layout, result.settings, result.selected, result.source, same)
+    daily = any(part.form == "daily" for shape in result.shapes for part in shape.parts)
+    if time.kind == "calendar" and new.clock is None and (adjustments(result) or daily):
         raise DataError(
             f"The model has a trend or cycle, so the new data needs {listing(time.columns)}."
         )
-    if time.kind == "file" and source.digest == result.digest:
-        new = replace(new, tick=new.tick - time.ticks)
     position, reasons = np.full(len(ours), -1), np.full(len(ours), _OTHER_JOB, object)
     position[ours], reasons[ours] = new.position, new.reasons
     return replace(new, position=position, reasons=tuple(reasons))
 
 
 def _numbers(result: Result, new: Encoded, level: float) -> Floats:
-    """A row for each of NUMBERS, on the fitted scale. A last column of NaN serves position -1."""
+    """A row for each of NUMBERS, before --log is undone. The last column serves position -1."""
     values = np.full((len(NUMBERS), len(new.y) + 1), np.nan)
     values[0, :-1] = new.y
-    columns = regressors(result, new.x, new.tick, new.clock)
+    columns = regressors(result, straight(result, new))
     mean = means(result, columns, new.group)
     rows = np.flatnonzero(np.isfinite(mean))
     if not len(rows):
         return values
-    mean, sides = mean[rows], np.array([[0], [-1], [1]])
-    usable = NewRows(columns[rows], new.y[rows] - mean, new.tick[rows], new.group[rows])
-    values[1:4, rows] = mean + sides * margins(result, usable, level)
+    mean, group, family = mean[rows], new.group[rows], result.family
+    scale = error_scales(result, mean, group, None if new.weights is None else new.weights[rows])
+    error = family.deviation(new.y[rows], mean) / scale
+    usable = NewRows(columns[rows], mean, scale, error, new.tick[rows], group)
+    margin, model = margins(result, usable, level), finished(result).model
+
+    def with_interval(centre: Floats, ends: Floats) -> Floats:
+        low, high = np.clip(ends, *model.bounds)
+        return np.array([centre, np.minimum(low, centre), np.maximum(high, centre)])
+
+    if family.name == "binary":
+        ends = family.mean(mean + SIDES * margin)
+    else:
+        ends = family.response(mean, SIDES * margin)
+    values[1:4, rows] = with_interval(expected(result, mean), ends)
     if result.layout.time.kind != "none":
-        expected_error, margin = forecasts(result, usable, level)
-        values[4:, rows] = mean + expected_error + sides * margin
+        foreseen, margin, known = forecasts(result, usable, level)
+        centre = expected(result, mean, foreseen - known * model.smearing)
+        if family.name == "binary":
+            ends = ends + centre - values[1, rows]
+        else:
+            ends = family.response(mean, foreseen + SIDES * margin)
+        values[4:, rows] = with_interval(centre, ends)
     return values
 
 

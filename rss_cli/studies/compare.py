@@ -12,6 +12,7 @@ from rss_cli.arrays import Bools, Ints
 from rss_cli.batch.executor import Workers, parallel_map
 from rss_cli.errors import DataError, UsageError
 from rss_cli.method.job import Input
+from rss_cli.method.shapes.columns import Straight
 from rss_cli.prepare.dataset import Layout
 from rss_cli.prepare.new_rows import encode
 from rss_cli.prepare.training import prepare
@@ -119,5 +120,5 @@ def _test_rows(source: Source, layout: Layout, settings: Settings, hidden: Bools
         raise DataError(
             "No test row could be predicted from the training rows. Try --split random."
         )
-    clock = None if every.clock is None else every.clock[rows]
-    return HeldOut(every.x[rows], every.y[rows], every.tick[rows], clock, every.group[rows])
+    encoded = Straight(layout.variables, every.x, every.tick, every.group, every.clock)
+    return HeldOut(encoded, every.y, rows)

@@ -13,7 +13,8 @@ from rss_cli.errors import DataError, UsageError
 from rss_cli.limits import MAX_RUNS
 from rss_cli.method.pipeline import run_stages
 from rss_cli.method.results import Result
-from rss_cli.prediction.fitted import finished, means, regressors
+from rss_cli.method.shapes.columns import Straight
+from rss_cli.prediction.fitted import expected, finished, means, regressors
 from rss_cli.prepare.dataset import Dataset
 from rss_cli.settings import Criterion, Method, Settings
 
@@ -31,13 +32,11 @@ METHODS: dict[str, tuple[Method, Criterion]] = {
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Complete test rows, encoded as the training rows are."""
+    """Rows encoded as the training rows are. The others among them supply earlier values."""
 
-    x: Floats
+    rows: Straight
     y: Floats
-    tick: Ints
-    clock: Ints | None
-    group: Ints
+    tested: Ints  # complete rows that the training did not see
 
 
 @dataclass(frozen=True)
@@ -85,8 +84,11 @@ def run_methods(training: Dataset, test: HeldOut, settings: Settings) -> Run:
             run[name] = Attempt(failure=str(error))
             continue
         selected = np.array([each.selected for each in finished(result).variables], dtype=bool)
-        columns = regressors(result, test.x[:, selected[training.owner]], test.tick, test.clock)
-        run[name] = Attempt(result.selected, *scores(test.y - means(result, columns, test.group)))
+        variables = [v for v in test.rows.variables if v.name in result.selected]
+        rows = replace(test.rows, variables=variables, x=test.rows.x[:, selected[training.owner]])
+        fitted = means(result, regressors(result, rows), rows.group)
+        errors = (test.y - expected(result, fitted))[test.tested]
+        run[name] = Attempt(result.selected, *scores(errors))
     return run
 
 

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from rss_cli.batch.executor import Workers, parallel_map
+from rss_cli.method.shapes.columns import Straight
 from rss_cli.prepare.training import prepare
 from rss_cli.progress import SILENT, Progress
 from rss_cli.read.source import Source
@@ -56,6 +57,7 @@ def _replicate(names: Sequence[str], settings: Settings, run: int) -> tuple[dict
     for name in names:
         training = prepare(Source(name, "", draw(name, settings.seed, run).table()), settings)
         tick = training.tick[-1] + 1 + np.arange(len(fresh.y))
-        test = HeldOut(fresh.x, fresh.y, tick, None, np.zeros_like(tick))
+        rows = Straight(training.layout.variables, fresh.x, tick, np.zeros_like(tick), None)
+        test = HeldOut(rows, fresh.y, np.arange(len(tick)))
         found[name] = contest.run_methods(training, test, settings)
     return found, contest.scores(fresh.y - fresh.x @ COEFFICIENTS)[1]

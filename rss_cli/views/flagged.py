@@ -11,7 +11,7 @@ import pyarrow as pa
 from rss_cli.arrays import Ints
 from rss_cli.errors import DataError
 from rss_cli.method.results import VERDICTS, Result
-from rss_cli.prediction.fitted import own_units
+from rss_cli.prediction.fitted import expected, own_units
 from rss_cli.read import arrow
 from rss_cli.views import tables
 
@@ -38,7 +38,9 @@ def describe(result: Result, which: Ints) -> pa.Table:
     }
     numbers = {
         "observed": own_units(response, rows.response[which]),
-        "fitted": absent if rows.fitted is None else own_units(response, rows.fitted[which]),
+        "fitted": absent
+        if rows.fitted is None
+        else own_units(response, expected(result, rows.fitted[which])),
         "residual": rows.residual[which],
         "residual_cutoff": np.full_like(absent, cut and cut.residual_cutoff),
         "distance": rows.distance[which],

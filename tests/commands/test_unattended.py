@@ -51,7 +51,7 @@ def test_a_signal_during_a_write_leaves_the_old_file(data, number):
 
 
 def test_running_out_of_memory_is_a_message(rss, data, monkeypatch):
-    monkeypatch.setattr("rss_cli.method.pipeline.prepare", lambda *_: np.empty(2**57))
+    monkeypatch.setattr("rss_cli.method.holes.prepare", lambda *_: np.empty(2**57))
     failed = rss("select data.csv --format json")
     assert failed.status == 1 and "Out of memory" in failed.err and failed.json["error"]
 

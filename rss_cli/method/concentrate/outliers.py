@@ -24,6 +24,8 @@ from rss_cli.stats.series.ar import Whitener, whitener
 from rss_cli.stats.series.volatility import local_scales
 
 CUTOFF = 4.5  # local robust scales
+TWO_SIDED = 3.8  # local robust scales: normal errors pass it once in 7,000 rows
+MANY = 0.05  # of the rows beyond the cut-off, before their tails are looked at
 PASSES = 3
 DEPTH = 2  # predecessors that suffice to tell an outlier
 RUN_COST = 3.0  # in squared scales: the price of one more bad reading straight after another
@@ -36,6 +38,7 @@ class Judgement:
     scale: float
     volatility: Floats | None
     whitener: Whitener
+    cutoff: float
 
 
 def predecessors(verdict: Ints) -> Bools:
@@ -45,7 +48,7 @@ def predecessors(verdict: Ints) -> Bools:
 
 def gross(design: Design, errors: Floats) -> Bools:
     """The errors that are too large whatever their autocorrelation."""
-    return np.abs(errors) > design.family.limit(FAR) * max(mad(errors), TINY_SCALE)
+    return np.abs(errors) > design.limit(FAR) * max(mad(errors), TINY_SCALE)
 
 
 def first_holes(outlying: Bools, suspects: Suspects) -> Bools:
@@ -60,6 +63,7 @@ def judge(
     errors: Floats,
     ar: Sequence[float],
     suspects: Suspects,
+    terms: Ints,
     estimates: Floats,
     retrial: bool,
     depth: int | None = None,
@@ -69,30 +73,34 @@ def judge(
     `depth` limits the predecessors in the filter that is returned.
     """
     tick, group = design.dataset.tick, design.dataset.group
-    cutoff = design.family.limit(CUTOFF)
+    spikes = np.zeros(design.n, dtype=bool)
     shrinkage = 1 - (len(estimates) + design.groups) / design.n  # of residuals, by fitting
-    effects = suspects.excess @ estimates
+    effects = suspects.effects(design, terms, estimates) if retrial else np.zeros(0)
     holes, volatility = first_holes(gross(design, errors), suspects), None
     wrong = np.zeros(design.n, dtype=bool)
     wrong[suspects.rows] = True
     for step in range(PASSES):
         filter_ = whitener(ar, tick, group, ~holes, DEPTH)
         innovations = filter_.apply(errors)
-        centre, scale = _standards(design, innovations, ~wrong, volatility, shrinkage)
+        centre, scale = _standards(design, innovations, ~wrong & ~spikes, volatility, shrinkage)
         sizes = np.abs(innovations - centre) / scale
-        if step and design.ordered and scale > TINY_SCALE:
+        if step and design.ordered and not design.family.linearised and scale > TINY_SCALE:
             limit = 3 if volatility is None else 3 * volatility
             volatility = local_scales(np.minimum(sizes, limit), ~holes)
         scales = scale * (np.ones(design.n) if volatility is None else volatility)
         residual = (innovations - centre) / scales
+        if design.family.robust:
+            spikes |= _spikes(design, residual * ~holes, filter_.weights)
+        widened = CUTOFF * _tail_factor(residual[~wrong & ~spikes])
+        cutoff = design.limit(widened)
         if retrial and step:
             at = suspects.rows
             wrong[at] = suspects.refuted(residual, effects / scales[at], filter_.sd, cutoff)
-        holes = wrong | (np.abs(residual) > cutoff)
+        holes = wrong | spikes | (np.abs(residual) > cutoff)
 
-    if len(ar) and (holes & ~wrong).any():
-        direct = (whitener(ar, tick, group, ~wrong, DEPTH).apply(errors) - centre) / scales
-        holes &= ~_shock_runs(holes & ~wrong, wrong, residual, direct)
+    if len(ar) and (holes & ~(known := wrong | spikes)).any():
+        direct = (whitener(ar, tick, group, ~known, DEPTH).apply(errors) - centre) / scales
+        holes &= ~_shock_runs(holes & ~known, known, residual, direct)
     filter_ = whitener(ar, tick, group, ~holes, depth)
     innovations = filter_.apply(errors)
     centre, scale = _standards(design, innovations, ~holes, volatility, shrinkage)
@@ -100,19 +108,50 @@ def judge(
 
     verdict = np.full(design.n, KEPT)
     verdict[np.abs(residual) > cutoff] = SHOCK if len(ar) else OUTLIER
-    verdict[holes & (verdict == SHOCK)] = OUTLIER
+    verdict[spikes | (holes & (verdict == SHOCK))] = OUTLIER
     verdict[suspects.rows] = EPISODE
     verdict[wrong] = LEVERAGE
-    return Judgement(verdict, residual, scale, volatility, filter_)
+    return Judgement(verdict, residual, scale, volatility, filter_, widened)
+
+
+def _spikes(design: Design, residuals: Floats, weights: Floats) -> Bools:
+    """The readings that the rows on both sides contradict, though one side alone may not.
+
+    A bad reading leaves a residual of its own, and an opposite one in each row filtered on it.
+    """
+    spikes = np.zeros(design.n, dtype=bool)
+    if not len(weights):
+        return spikes
+    after = residuals[1:] * (np.diff(design.time) == 1)
+    score = np.abs(residuals[:-1] - weights[0] * after) / np.hypot(1, weights[0])
+    rows = np.flatnonzero(score > TWO_SIDED)
+    # A shock on this row or the next, or a spike beside it, may explain the same residuals better.
+    rivals = [residuals[rows], after[rows], *(score.take(rows + k, mode="clip") for k in (-1, 1))]
+    spikes[rows] = score[rows] >= np.abs(rivals).max(axis=0, initial=0)
+    return spikes
+
+
+def _tail_factor(residuals: Floats) -> float:
+    """How much to widen the cut-off for errors whose heavy tails are their nature.
+
+    The scale becomes the deviation of all that lie within the cut-off, until that settles. Errors
+    that thin out gradually raise it step by step, and outliers beyond a gap do not.
+    """
+    squares, factor = np.square(residuals[scattered(len(residuals), 20_000)]), 1.0
+    if np.count_nonzero(squares > CUTOFF**2) > MANY * len(squares):
+        for _ in range(10):
+            inside = squares[squares <= (CUTOFF * factor) ** 2]
+            factor = max(float(inside.sum()) / max(len(inside), 1), 1) ** 0.5
+    return factor
 
 
 def _standards(
     design: Design, innovations: Floats, usable: Bools, volatility: Floats | None, shrinkage: float
 ) -> tuple[float, float]:
     """The centre and the scale of the innovations."""
-    rows = np.flatnonzero(usable if usable.any() else ~usable)
+    rows = np.flatnonzero(usable & ~design.wild if usable.any() else ~usable)
     rows = rows[scattered(len(rows), 20_000)]
-    centre = np.median(innovations[rows])
+    centre = np.median(innovations[rows]) if design.family.robust else innovations[rows].mean()
     deviations = (innovations[rows] - centre) / (1 if volatility is None else volatility[rows])
     scale = design.family.scale(deviations)
     return float(centre), max(float(scale) / max(shrinkage, 0.25), TINY_SCALE)

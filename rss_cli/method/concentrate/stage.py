@@ -8,8 +8,8 @@ import numpy as np
 from scipy import special
 
 from rss_cli.method.concentrate import leverage, outliers
+from rss_cli.method.concentrate.deviations import Deviations
 from rss_cli.method.design import Design
-from rss_cli.method.matrix import RowTransform
 from rss_cli.method.results import DISTANT, KEPT, Concentration, Rectification, Result, Rows
 from rss_cli.stats.robust.location import mad
 from rss_cli.stats.robust.mm import TINY_SCALE
@@ -40,13 +40,16 @@ def concentrate(design: Design, result: Result) -> Result:
 def _by_fit(design: Design, rectification: Rectification, rows: Rows) -> _Outcome:
     """The default: large residuals go, and far-out predictors that the response does not follow."""
     terms, estimates = design.standard_estimates(rectification)
-    suspects = leverage.suspects(design, terms, rows.distance)
+    own = design.own_terms(terms)
+    suspects = leverage.suspects(Deviations(design.straight, own, rows.state), rows.distance)
     errors = rows.error / design.y_spread
-    judged = outliers.judge(design, errors, rectification.ar, suspects, estimates, retrial=True)
+    judged = outliers.judge(
+        design, errors, rectification.ar, suspects, terms, estimates, retrial=True
+    )
     rows = replace(
         rows, verdict=judged.verdict, residual=judged.residual, volatility=judged.volatility
     )
-    return rows, leverage.cutoff(design, terms), outliers.CUTOFF if design.family.robust else None
+    return rows, leverage.cutoff(design.straight, own), judged.cutoff
 
 
 def _by_distance(design: Design, rectification: Rectification, rows: Rows) -> _Outcome:
@@ -57,9 +60,11 @@ def _by_distance(design: Design, rectification: Rectification, rows: Rows) -> _O
     terms, estimates = design.standard_estimates(rectification)
     continuous = design.continuous(terms)
     matrix = design.matrix(terms[continuous])
-    matrix.response[:] = rows.error / design.y_spread + matrix.terms @ estimates[continuous]
+    matrix.response[:] = (
+        design.unweighted(rows.error / design.y_spread) + matrix.terms @ estimates[continuous]
+    )
     filter_ = whitener(rectification.ar, rows.tick, rows.group, rows.kept)
-    joint = RowTransform(filter_).apply(matrix).body
+    joint = design.transform(filter_).apply(matrix).body
     joint -= np.median(joint[design.sample], axis=0)
     joint /= np.maximum(mad(joint[design.sample]), TINY_SCALE)
     distance = robust_distances(joint.__getitem__, *joint.shape)

@@ -30,7 +30,7 @@ def mixing(design: Design, basis: Floats) -> Floats:
     """
     if not basis.shape[1]:
         return np.zeros((0, 0))
-    rows = design.sample
+    design, rows = design.straight, design.sample
     sample = basis[rows] - basis[rows].mean(axis=0)
     variances, axes = np.linalg.eigh(sample.T @ sample / len(sample))
     mix = axes[:, variances > 1e-9] / np.sqrt(variances[variances > 1e-9])
@@ -38,15 +38,9 @@ def mixing(design: Design, basis: Floats) -> Floats:
     x -= x.mean(axis=0)
     overlap = (sample @ mix).T @ x / len(x)
     spanned = np.flatnonzero(np.square(overlap).sum(axis=0) > (1 - 1e-9) * np.mean(x * x, axis=0))
-    layout, owner = design.dataset.layout, design.dataset.owner
-    named = [
-        v.forced or v.source in layout.time.columns
-        for v in (layout.variables[index] for index in owner[spanned])
-    ]
-    kept = spanned[~design.continuous(spanned) | np.array(named, dtype=bool)]
-    if not len(kept):
+    if not len(spanned):
         return mix
-    directions, sizes, _ = np.linalg.svd(overlap[:, kept])
+    directions, sizes, _ = np.linalg.svd(overlap[:, spanned])
     return mix @ directions[:, np.count_nonzero(sizes > 1e-8) :]
 
 
@@ -56,9 +50,10 @@ def fitted_columns(design: Design, adjustments: Sequence[Adjustment]) -> Floats:
 
 
 def _trend(trend: Adjustment, time: Ints) -> Floats:
-    """Legendre polynomials. Past the fitted span the line goes on and the bends hold still."""
+    """Legendre polynomials. Past the fitted span the bends hold still, and the line may go on."""
     line = 2 * (time - trend.origin) / trend.period - 1
     inside = np.clip(line, -1, 1)
+    line = line if trend.continues else inside
     bends = [(3 * inside * inside - 1) / 2, (5 * inside * inside - 3) * inside / 2]
     return np.column_stack([line, *bends][: trend.size])
 

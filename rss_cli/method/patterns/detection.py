@@ -38,10 +38,10 @@ _NEEDS = {
 def requested(design: Design, names: set[str]) -> tuple[Adjustment, ...]:
     """The adjustments that --adjust names: whole cycles, and a linear trend."""
     names = names & set(ADJUSTMENTS) if design.ordered else set()
-    possible = [each for each in _possible(design) if each.kind in names]
-    for name in sorted(names - {each.kind for each in possible}):
+    offered = [each for each in possible(design) if each.kind in names]
+    for name in sorted(names - {each.kind for each in offered}):
         raise DataError(f"--adjust {name} needs {_NEEDS[name]}. Name them with --time.")
-    return tuple(replace(each, size=1) if each.kind == "trend" else each for each in possible)
+    return tuple(replace(each, size=1) if each.kind == "trend" else each for each in offered)
 
 
 def detected(design: Design, errors: Floats, terms: Ints, usable: Bools) -> tuple[Adjustment, ...]:
@@ -51,37 +51,46 @@ def detected(design: Design, errors: Floats, terms: Ints, usable: Bools) -> tupl
     """
     rows = np.flatnonzero(usable)
     rows = rows[stretches(len(rows), MOST_ROWS, length=6000)]
-    possible = _possible(design)
-    response = np.clip(design.y[rows, None], -CLIP, CLIP)
+    offered = possible(design)
+    response = np.clip(design.errors(np.zeros(design.n))[rows, None], -CLIP, CLIP)
     fit = np.column_stack([np.clip(design.x(terms, rows), -CLIP, CLIP), errors[rows]])
     for _ in range(MOST_DISCOVERIES + 1):
-        possible.sort(key=lambda each: not _slow(each))
-        possible = _affordable(possible, len(rows) - design.groups)
-        needs, remainders = zip(*_tests(design, possible, [response, fit], rows), strict=True)
+        offered.sort(key=lambda each: not _slow(each))
+        offered = affordable(offered, len(rows) - design.groups)
+        needs, remainders = zip(*_tests(design, offered, [response, fit], rows), strict=True)
         sizes = np.max(needs, axis=0).tolist()
-        found = tuple(replace(each, size=n) for each, n in zip(possible, sizes, strict=True) if n)
+        found = tuple(replace(each, size=n) for each, n in zip(offered, sizes, strict=True) if n)
         new = next(filter(None, (discover(design, left, rows) for left in remainders)), None)
-        if new is None or new in possible:
+        if new is None or new in offered:
             break
         if new.kind == "shift":
             # It goes before the trend, which would stand in for it. Fast cycles are settled.
-            slow = [each for each in possible if _slow(each)]
-            possible = [new, *slow, *(each for each in found if not _slow(each))]
+            slow = [each for each in offered if _slow(each)]
+            offered = [new, *slow, *(each for each in found if not _slow(each))]
         else:
-            possible.append(new)
+            offered.append(new)
     return found
 
 
-def _possible(design: Design) -> list[Adjustment]:
+def possible(design: Design) -> list[Adjustment]:
     """What the time axis can show, each at its largest size."""
     tick, cycles = design.dataset.tick, design.calendar.cycles()
     # In under a year and a half, bends in the trend could not be told from the season.
     brief = design.calendar.span < 1.5 * YEAR and any(each.kind == "season" for each in cycles)
+    # Nor could they be told from a step, such as a law. The AR model takes the wandering instead.
+    brief = brief or _has_step(design.straight)
     span = float(np.ptp(tick) or 1)
     return [Adjustment("trend", 1 if brief else 3, float(tick.min()), span, False), *cycles]
 
 
-def _affordable(adjustments: list[Adjustment], rows: int) -> list[Adjustment]:
+def _has_step(design: Design) -> bool:
+    """Whether some candidate changes its value only once in the whole record."""
+    x, rows = design.dataset.x, np.arange(design.n)[design.sample]
+    rows = rows[np.argsort(design.date[rows], kind="stable")]
+    return bool(np.any(np.count_nonzero(np.diff(x[rows], axis=0), axis=0) == 1))
+
+
+def affordable(adjustments: list[Adjustment], rows: int) -> list[Adjustment]:
     """Sizes cut back until a short series can bear them all."""
     for most in range(12, 0, -1):
         cut = [replace(each, size=min(each.size, most)) for each in adjustments]
@@ -103,7 +112,7 @@ def _width(adjustment: Adjustment) -> int:
 
 
 def _tests(
-    design: Design, possible: list[Adjustment], regressions: list[Floats], rows: Ints
+    design: Design, offered: list[Adjustment], regressions: list[Floats], rows: Ints
 ) -> Iterator[tuple[list[int], Remainder]]:
     """For each regression, response last: the size that each adjustment needs, and what is left.
 
@@ -114,15 +123,13 @@ def _tests(
     """
     data, every = design.dataset, np.ones(len(rows), dtype=bool)
     tick, group = data.tick[rows], data.group[rows]
-    basis = columns(possible, tick, None if data.clock is None else data.clock[rows])
-    lasting = sum(each.size for each in possible if _width(each) == 1)
-    slow = sum(each.width for each in possible if _slow(each))
+    basis = columns(offered, tick, None if data.clock is None else data.clock[rows])
+    lasting = sum(each.size for each in offered if _width(each) == 1)
+    slow = sum(each.width for each in offered if _slow(each))
     leading = [
-        not _slow(each) or column < _width(each)
-        for each in possible
-        for column in range(each.width)
+        not _slow(each) or column < _width(each) for each in offered for column in range(each.width)
     ]
-    levels = design.groups + sum(_width(each) for each in possible if _slow(each))
+    levels = design.groups + sum(_width(each) for each in offered if _slow(each))
     order = int(np.clip(len(rows) // design.groups // 30, 2, MOST_ORDER))
     responses = [each[:, -1] for each in regressions]
     series = _beside(every, basis.compress(leading, axis=1), *responses)
@@ -137,7 +144,7 @@ def _tests(
         variance = noise @ noise / max(len(rows) - design.groups - len(effects), 1) + 1e-300
         effects = np.delete(effects, slice(slow, slow + terms.shape[1]))
         scores, sizes = iter(np.square(effects) / variance), []
-        for each in possible:
+        for each in offered:
             width, steps = _width(each), range(1, each.size + 1)
             tails = [special.chdtrc(width, sum(next(scores) for _ in range(width))) for _ in steps]
             sizes.append(max((k for k in steps if tails[k - 1] < LEVEL / k**2), default=0))

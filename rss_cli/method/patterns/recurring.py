@@ -26,7 +26,7 @@ def strays(design: Design, errors: Floats) -> Bools:
     own = np.arange(design.n) // size
     # Beside a jump, the right level is that of the stretch before or after.
     gaps = [np.abs(errors - levels.take(own + step, mode="clip")) for step in (0, -1, 1)]
-    return np.minimum.reduce(gaps) > design.family.limit(FAR) * max(mad(gaps[0]), TINY_SCALE)
+    return np.minimum.reduce(gaps) > design.limit(FAR) * max(mad(gaps[0]), TINY_SCALE)
 
 
 def irregular(design: Design, flagged: Bools) -> Bools:

@@ -16,7 +16,7 @@ from rss_cli.method.rectify import diagnose
 from rss_cli.method.results import Autocorrelation
 from rss_cli.method.shortlists import shortlists
 from rss_cli.stats.robust.location import mad
-from rss_cli.stats.robust.mm import RobustFit, fit_squares, rescue_rare
+from rss_cli.stats.robust.mm import RobustFit, fit_monotone, fit_squares, rescue_rare
 from rss_cli.stats.rows import scattered
 
 MOST_TERMS = 100
@@ -40,21 +40,21 @@ class WorkingFit:
 
 def is_wide(design: Design) -> bool:
     rows = design.n - design.groups + 1
-    return design.width > min(max(rows / ROWS_PER_TERM, min(rows / 2.5, 10)), MOST_TERMS)
+    return design.straight.width > min(max(rows / ROWS_PER_TERM, min(rows / 2.5, 10)), MOST_TERMS)
 
 
-def first_fit(design: Design) -> tuple[WorkingFit, Autocorrelation | None]:
+def first_fit(design: Design, tested: bool = True) -> tuple[WorkingFit, Autocorrelation | None]:
     """The MM fit of the data as given, and the tests of its autocorrelation."""
     every = np.ones(design.n, dtype=bool)
-    terms = _screened(design, np.zeros((design.n, 0)), RowTransform(), every)
-    matrix = design.matrix(terms)
-    fit = design.family.fit(matrix.z, every)
-    errors = design.recentred(fit.residuals)
+    terms = _screened(design, np.zeros((design.n, 0)), design.transform(), ~design.wild)
+    matrix = design.transform().apply(design.matrix(terms))
+    fit = design.family.fit(matrix.z, ~design.wild)
+    errors = design.errors(design.combine(terms, fit.coefficients[1:]))
     first = WorkingFit(terms, fit.coefficients[1:], np.zeros(0), fit.coefficients[0], errors, fit)
-    if not design.ordered or fit.exact:
+    if not (tested and design.ordered) or fit.exact:
         return first, None
     if len(terms) < design.width <= min(design.n - design.groups - 2, MOST_CLASSICAL_TERMS):
-        matrix = design.matrix(design.terms)
+        matrix = design.transform().apply(design.matrix(design.terms))
     _remove_group_levels(design, matrix, every)
     residuals = errors if design.groups > 1 else fit.residuals
     return first, diagnose.autocorrelation(design, matrix, every, residuals, fit.scale)
@@ -62,7 +62,7 @@ def first_fit(design: Design) -> tuple[WorkingFit, Autocorrelation | None]:
 
 def refit(
     design: Design,
-    previous: WorkingFit,
+    previous: WorkingFit | None,
     adjustments: Floats,
     transform: RowTransform,
     kept: Bools,
@@ -70,26 +70,38 @@ def refit(
 ) -> tuple[WorkingFit, Matrix]:
     """Filter, and fit the kept rows from the previous estimates; return the filtered matrix too.
 
-    `trusted` rows have sound predictors: a rare level may win them back.
+    `trusted` rows have sound predictors: a rare level may win them back. Without a previous fit,
+    the start is one that all of those have a say in.
     """
     terms = _screened(design, adjustments, transform, kept)
     matrix = transform.apply(design.matrix(terms, adjustments))
     _remove_group_levels(design, matrix, kept)
     z, first = matrix.z, matrix.first
-    start, known = np.zeros(z.shape[1] - 1), np.zeros(design.width)
+    if previous:
+        start = _start(design, previous, terms, matrix, kept)
+    else:
+        start = fit_monotone(z, kept).coefficients
+    fit = design.family.fit(z, kept & ~design.wild, start)
+    rare = first + np.flatnonzero(~design.continuous(terms))
+    coefficients = rescue_rare(z, fit.coefficients, rare, trusted & ~kept & ~design.wild, trusted)
+    estimates, adjusted = coefficients[first:], coefficients[1:first]
+    errors = design.errors(design.combine(terms, estimates) + adjustments @ adjusted)
+    return WorkingFit(terms, estimates, adjusted, coefficients[0], errors, fit), matrix
+
+
+def _start(
+    design: Design, previous: WorkingFit, terms: Ints, matrix: Matrix, kept: Bools
+) -> Floats:
+    first = matrix.first
+    start, known = np.zeros(first + len(terms)), np.zeros(design.width)
     known[previous.terms] = previous.estimates
     start[0], start[first:] = previous.level * (design.groups == 1), known[terms]
     if len(previous.adjustment_estimates):
         start[1:first] = previous.adjustment_estimates
     elif first > 1:  # from zero, the rows that need an adjustment most would get no weight
-        left = np.column_stack([matrix.fixed, z @ np.append(-start, 1)])
+        left = np.column_stack([matrix.fixed, matrix.z @ np.append(-start, 1)])
         start[:first] += fit_squares(left, kept).coefficients
-    fit = design.family.fit(z, kept, start)
-    rare = first + np.flatnonzero(~design.continuous(terms))
-    coefficients = rescue_rare(z, fit.coefficients, rare, trusted & ~kept, trusted)
-    estimates, adjusted = coefficients[first:], coefficients[1:first]
-    errors = design.recentred(design.y - design.combine(terms, estimates) - adjustments @ adjusted)
-    return WorkingFit(terms, estimates, adjusted, coefficients[0], errors, fit), matrix
+    return start
 
 
 def _remove_group_levels(design: Design, matrix: Matrix, usable: Bools) -> None:
@@ -114,4 +126,5 @@ def _screened(design: Design, adjustments: Floats, transform: RowTransform, kept
     most = min(rows // ROWS_PER_TERM, MOST_TERMS)
     chosen = np.zeros(len(design.forced), dtype=bool)
     chosen[shortlists(design, body, every, "ebic", most, spare=0)[0]] = True
+    chosen[[design.index[shape.name] for shape in design.shapes]] = True
     return design.terms_of(chosen)

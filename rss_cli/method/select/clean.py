@@ -14,7 +14,7 @@ from rss_cli.method.patterns import basis
 from rss_cli.method.results import Result
 from rss_cli.prepare.dataset import Dataset
 from rss_cli.stats.linear import gram
-from rss_cli.stats.linear.levels import remove_levels
+from rss_cli.stats.linear.levels import remove_levels, remove_shared
 from rss_cli.stats.robust.bounded import response_shift
 from rss_cli.stats.rows import chunks
 from rss_cli.stats.series.ar import Whitener, whitener
@@ -26,6 +26,8 @@ class Clean:
 
     with_level: Floats  # the filtered intercept column, every term, the response
     absorbed: int  # the degrees of freedom that levels and adjustments took
+    rows: Ints  # of the design
+    shared: float  # as in `Rectification`
 
     @property
     def z(self) -> Floats:
@@ -44,17 +46,23 @@ class Cleaner:
         self.design, self.result = design, result
         self.kept = np.flatnonzero(result.rows.kept)
         self.group = design.dataset.group[self.kept]
-        self.transform = RowTransform(_whitener(result), result.rows.volatility)
+        self.usable = outliers.predecessors(result.rows.verdict)
+        self.transform = design.transform(_whitener(result), result.rows.volatility)
+        self.shared = result.rectification.shared if result.rectification else 0.0
         adjustments = result.rectification.adjustments if result.rectification else ()
         self.basis = basis.columns(adjustments, design.dataset.tick, design.dataset.clock)
         self.mix = basis.mixing(design, self.basis)
         self.first = 1 + self.mix.shape[1]  # the column at which terms start
         self.absorbed = int(np.count_nonzero(np.bincount(self.group))) + self.first - 1
 
-    def matrix(self, terms: Ints) -> tuple[Matrix, Floats]:
+    def matrix(self, terms: Ints, other: RowTransform | None = None) -> tuple[Matrix, Floats]:
         """The kept rows, transformed and with each group's levels taken out; and those levels."""
-        matrix = self.transform.apply(self.design.matrix(terms, self.basis @ self.mix), self.kept)
-        return matrix, matrix.remove_levels(self.group)
+        matrix = self.design.matrix(terms, self.basis @ self.mix)
+        matrix = (other or self.transform).apply(matrix, self.kept)
+        levels = matrix.remove_levels(self.group)
+        if self.shared and not other:
+            remove_shared(matrix.z[:, 1:], self.design.date[self.kept], self.shared)
+        return matrix, levels
 
     def bound_influence(self, matrix: Matrix, columns: Ints) -> Floats:
         """Under the default method, turn the response of `matrix` into pseudo-observations.
@@ -97,12 +105,12 @@ class Cleaner:
             body[:, np.einsum("ij,ij->j", body, body) <= gram.DEPENDENT * before] = 0
         with_level = matrix.z[:, first - 1 :]  # the level moves up beside the terms: no copy
         with_level[:, 0] = matrix.level
-        return Clean(with_level, self.absorbed)
+        return Clean(with_level, self.absorbed, self.kept, self.shared)
 
 
 def clean(dataset: Dataset, result: Result) -> Clean:
     """The cleaned data in original units."""
-    design = Design(dataset)
+    design = Design(dataset).as_in(result)
     cleaned = Cleaner(design, result).clean()
     cleaned.z[:] *= np.append(design.spread, design.y_spread)
     return cleaned
@@ -110,7 +118,7 @@ def clean(dataset: Dataset, result: Result) -> Clean:
 
 def filtered(dataset: Dataset, result: Result) -> Floats:
     """Every row's terms and then its response, in original units, after the AR filter alone."""
-    z = np.column_stack([dataset.x, dataset.y])
+    z = np.column_stack([dataset.x, result.rows.linked])
     _whitener(result).overwrite(z)
     return z
 

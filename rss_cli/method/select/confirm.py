@@ -10,26 +10,60 @@ from rss_cli.method.design import Design
 from rss_cli.method.select.clean import Clean
 from rss_cli.method.select.votes import Votes
 from rss_cli.stats.linear import gram
+from rss_cli.stats.linear.levels import remove_levels, remove_shared
 from rss_cli.stats.linear.wald import EXACT_FIT, cautious_p_values
 from rss_cli.stats.rows import scattered
 
 NEAR_CORRELATION = 0.9  # variables this alike pool their votes
 STAND_IN_SHARE = 0.8  # of a selected variable's contribution, that a substitute must recover
+OWN_VARIATION = 0.25  # of a column's variance; with less, what series do not share may be noise
 MOST_OUTSIDERS = 30  # unselected variables that get a p-value of their own
 
 
 class Confirmer:
     """Fits of the clean rows on variables among those that the searches chose."""
 
-    def __init__(self, design: Design, clean: Clean, frequency: Floats) -> None:
+    def __init__(
+        self, design: Design, clean: Clean, frequency: Floats, straight_share: float
+    ) -> None:
         self.design, self.clean, self.frequency = design, clean, frequency
         self.owner = design.dataset.owner
         self.y = np.ascontiguousarray(clean.z[:, -1])
+        self.clusters = design.clusters(clean.rows)
+        self.shares = np.full(len(frequency), straight_share)
+        for shape in design.shapes:
+            self.shares[design.index[shape.name]] = shape.share
+        self._known: dict[tuple[int, ...], dict[int, float]] = {}
 
     def p_values(self, model: list[int]) -> dict[int, float]:
-        """Of each variable in a model. Of dependent ones, the later in the list gets 1."""
-        terms = self._terms(model)
-        return cautious_p_values(self.clean.z[:, terms], self.y, self.owner[terms], self.clean.dof)
+        """Of each variable in a model, its shape paid for. Of dependent ones the later gets 1."""
+        if (key := tuple(model)) not in self._known:
+            terms = self._terms(model)
+            x, owner = self.clean.z[:, terms], self.owner[terms]
+            found = cautious_p_values(x, self.y, owner, self.clean.dof, self.clusters)
+            if self.clean.shared:
+                found |= {v: max(p, found[v]) for v, p in self._within_dates(x, terms).items()}
+            self._known[key] = {v: min(p / float(self.shares[v]), 1.0) for v, p in found.items()}
+        return self._known[key]
+
+    def _within_dates(self, x: Floats, terms: Ints) -> dict[int, float]:
+        """P-values from the differences between series alone, for variables that have enough.
+
+        A column that moves with the shocks that all series share looks like a driver of them. If
+        it really is one, a series responds when the column moves there and not elsewhere.
+        """
+        design, rows, owner = self.design, self.clean.rows, self.owner[terms]
+        date, raw = design.date[rows], design.x(design.terms, rows)[:, terms]
+        remove_levels(raw, np.ones(len(raw)), design.dataset.group[rows])
+        total = np.square(raw).sum(axis=0)
+        z = np.column_stack([x, self.y])
+        for values in (raw, z):
+            remove_shared(values, date, np.inf)
+        own = np.square(raw).sum(axis=0) / (total + 1e-300)
+        z[:, :-1] *= own > 1e-9
+        dof = self.clean.dof - len(np.unique(date))
+        found = cautious_p_values(z[:, :-1], z[:, -1], owner, dof, self.clusters)
+        return {v: p for v, p in found.items() if own[owner == v].mean() > OWN_VARIATION}
 
     def ranked(self, variables: Bools) -> list[int]:
         """Forced first, then by frequency, then in file order."""

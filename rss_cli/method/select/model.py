@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import special
 
 from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.method.results import Coefficient, Model
+from rss_cli.method.select import coarse
+from rss_cli.method.select.calibration import calibrated
 from rss_cli.method.select.clean import Cleaner
+from rss_cli.stats.linear.clusters import cluster_sums
 from rss_cli.stats.linear.least_squares import LeastSquares, least_squares
-from rss_cli.stats.linear.wald import EXACT_FIT, sandwich
+from rss_cli.stats.linear.wald import EXACT_FIT, cluster_factors, sandwich
+
+LINEARISATIONS = 4  # from the working model, Newton's method then has four digits or more
 
 
 @dataclass(frozen=True)
 class FinalModel:
     model: Model
     fitted: Floats  # the mean of every row
-    residuals: Floats  # of the kept rows, as filtered and weighted
     exact: bool
     notes: list[str]
 
@@ -35,47 +40,81 @@ class _Estimate:
     dof: int
     r_squared: float
     exact: bool
+    errors: Any  # as in `Model`
 
 
 def final_model(cleaner: Cleaner, selected: Bools) -> FinalModel:
     design, data = cleaner.design, cleaner.design.dataset
     terms = design.terms_of(selected)
     names = [term for i in np.flatnonzero(selected) for term in data.layout.variables[i].terms]
-    estimate = _estimate(cleaner, terms)
-    model = _in_original_units(cleaner, terms, names, estimate)
-    slopes = np.zeros(design.width)
-    slopes[terms] = [each.estimate for each in model.coefficients]
-    fitted = np.array(model.levels)[data.group] + data.x @ slopes
-    fitted += cleaner.basis @ np.array(model.adjustment_estimates)
+    for left in reversed(range(LINEARISATIONS if design.family.linearised else 1)):
+        estimate = _estimate(cleaner, terms)
+        model = _in_original_units(cleaner, terms, names, estimate)
+        slopes = np.zeros(design.width)
+        slopes[terms] = [each.estimate for each in model.coefficients]
+        fitted = np.array(model.levels)[data.group] + data.x @ slopes
+        fitted += cleaner.basis @ np.array(model.adjustment_estimates)
+        if left:
+            response, weights = design.family.working(data.y, fitted)
+            assert weights is not None
+            weights = weights * (1 if data.weights is None else data.weights)
+            design = design.with_response(design.family, response, weights)
+            cleaner = Cleaner(design, cleaner.result)
+    if cleaner.result.recipe.resists and not estimate.exact:
+        model, fitted = calibrated(cleaner, model, fitted)
     notes = _conditioning_notes(estimate.fit, names)
-    return FinalModel(model, fitted, estimate.fit.residuals, estimate.exact, notes)
+    if estimate.errors == "block-robust":
+        notes.append(
+            "The effects are larger or smaller over days than the finest changes show. The sizes "
+            "given are the lasting ones, with standard errors from blocks of time."
+        )
+    return FinalModel(model, fitted, estimate.exact, notes)
 
 
 def _estimate(cleaner: Cleaner, terms: Ints) -> _Estimate:
+    design, resists = cleaner.design, cleaner.result.recipe.resists
     matrix, levels = cleaner.matrix(terms)
     x, response = matrix.regressors, matrix.response.copy()
     levels[:, -1] += cleaner.bound_influence(matrix, np.arange(x.shape[1]))
     fit, extra = least_squares(x, matrix.response), matrix.adjustments.shape[1]
     dof = max(len(x) - cleaner.absorbed + extra - fit.rank, 1)
     variance = fit.residuals @ fit.residuals / dof
-    root = fit.root * np.sqrt(variance)
-    if cleaner.result.recipe.resists and fit.rank:
-        sizes, axes = np.linalg.eigh(sandwich(x, fit, dof))
-        # In no direction narrower than the classical errors: a rare level cannot vouch for itself.
-        root = fit.root @ (axes * np.sqrt(np.maximum(sizes, variance)))
+    root, errors = fit.root * np.sqrt(variance), "classical"
+    if resists and fit.rank:
+        root, errors = (
+            _at_least_classical(fit, sandwich(x, fit, dof), dof),
+            "heteroscedasticity-robust",
+        )
+        owner = np.append(np.full(extra, -1), design.dataset.owner[terms])
+        factors = cluster_factors(x, fit, root @ root.T, owner, design.clusters(cleaner.kept))
+        root = root * np.sqrt([factors[each][0] for each in owner.tolist()])[:, None]
+    if lasting := coarse.matrix(cleaner, terms, fit.coefficients):
+        light, levels, blocks = lasting
+        fit, errors = least_squares(light.regressors, light.response), "block-robust"
+        sums = cluster_sums(light.regressors, fit.residuals, blocks) @ fit.root
+        root = _at_least_classical(fit, sums.T @ sums * len(sums) / (len(sums) - 1), dof)
     residuals = response - x @ fit.coefficients
     exact = bool(residuals @ residuals <= EXACT_FIT * (response @ response))
     volatility = cleaner.result.rows.volatility
-    errors = residuals if volatility is None else residuals * volatility[cleaner.kept]
-    sigma = float(np.sqrt(errors @ errors / dof)) or 1e-300
+    shocks = residuals if volatility is None else residuals * volatility[cleaner.kept]
+    sigma = float(np.sqrt(shocks @ shocks / dof)) or 1e-300
     unexplained = least_squares(matrix.adjustments, response).residuals if extra else response
     r_squared = max(1 - float(residuals @ residuals / (unexplained @ unexplained or 1)), 0.0)
     # A group that lost every row falls back on its medians.
-    groups = cleaner.design.groups
-    levels = np.vstack([levels, np.zeros((groups - len(levels), levels.shape[1]))])
-    sizes = np.maximum(np.bincount(cleaner.group, matrix.level**2, groups), 1e-6)
+    levels = np.vstack([levels, np.zeros((design.groups - len(levels), levels.shape[1]))])
+    sizes = np.maximum(np.bincount(cleaner.group, matrix.level**2, design.groups), 1e-6)
     level_variances = (1 if exact else variance / sigma**2) / sizes
-    return _Estimate(fit, root, levels, level_variances, sigma, dof, r_squared, exact)
+    sigma *= (1 + cleaner.shared) ** 0.5  # the transform left only each series' own shocks
+    return _Estimate(fit, root, levels, level_variances, sigma, dof, r_squared, exact, errors)
+
+
+def _at_least_classical(fit: LeastSquares, covariance: Floats, dof: int) -> Floats:
+    """A root of this covariance of the orthonormal coefficients, widened where it is narrower.
+
+    A rare level cannot vouch for itself.
+    """
+    sizes, axes = np.linalg.eigh(covariance)
+    return fit.root @ (axes * np.sqrt(np.maximum(sizes, fit.residuals @ fit.residuals / dof)))
 
 
 def _in_original_units(cleaner: Cleaner, terms: Ints, names: list[str], found: _Estimate) -> Model:
@@ -111,7 +150,7 @@ def _in_original_units(cleaner: Cleaner, terms: Ints, names: list[str], found: _
         sigma=found.sigma * design.y_spread,
         dof=found.dof,
         r_squared=found.r_squared,
-        errors="heteroscedasticity-robust" if cleaner.result.recipe.resists else "classical",
+        errors=found.errors,
     )
 
 

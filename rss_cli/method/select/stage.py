@@ -47,6 +47,7 @@ def select(design: Design, result: Result, progress: Progress) -> Result:
     clean = cleaner.clean()
     searcher = Searcher(design, clean, settings)
     names = [variable.name for variable in design.dataset.layout.variables]
+    share = result.rectification.straight_share if result.rectification else 1.0
     ranked: list[RankedModel] = []
     if settings.top or not result.recipe.splits:
         models, values, exact = searcher.whole(max(settings.top, 1))
@@ -56,10 +57,10 @@ def select(design: Design, result: Result, progress: Progress) -> Result:
     if not result.recipe.splits:
         choice = _Choice(models[0].astype(float), models[0], models[0], 1.0, exact)
     else:
-        choice = _by_splits(searcher, progress)
+        choice = _by_splits(searcher, share, progress)
         choice = replace(choice, exact=choice.exact and (exact if settings.top else True))
 
-    confirmer = Confirmer(design, clean, choice.frequency)
+    confirmer = Confirmer(design, clean, choice.frequency, share)
     stand_ins = confirmer.substitutes(choice.selected, _level(design, settings))
     final = final_model(cleaner, choice.selected)
     notes = [*choice.notes, *hints.dependence(design, clean), *final.notes]
@@ -68,8 +69,6 @@ def select(design: Design, result: Result, progress: Progress) -> Result:
             f"Each search ran on a greedy shortlist of the {design.width:,} terms, so it is not "
             "proved optimal. The criterion and the tests count them all."
         )
-    if result.rectification and design.ordered and not final.exact:
-        notes += hints.lags(design, clean, cleaner.kept, final.residuals)
     selection = Selection(
         criterion=searcher.criterion,
         search=searcher.search,
@@ -92,7 +91,7 @@ def _level(design: Design, settings: Settings) -> float:
     return settings.alpha / max(int((~design.forced).sum()), 1)
 
 
-def _by_splits(searcher: Searcher, progress: Progress) -> _Choice:
+def _by_splits(searcher: Searcher, straight_share: float, progress: Progress) -> _Choice:
     design, settings = searcher.design, searcher.settings
     votes, level = searcher.votes(progress), _level(design, settings)
     robust, forced = searcher.recipe.confirms, design.forced[votes.variables]
@@ -106,13 +105,18 @@ def _by_splits(searcher: Searcher, progress: Progress) -> _Choice:
     mean_size, count = float(frequency[~design.forced].sum()), max(int((~design.forced).sum()), 1)
     threshold, notes = _threshold(searcher, mean_size, count, level)
     frequent = frequency >= threshold - 1e-9
-    confirmer = Confirmer(design, searcher.clean, frequency)
+    confirmer = Confirmer(design, searcher.clean, frequency, straight_share)
     if robust and (leaders := confirmer.pooled(votes, threshold)):
         frequent[leaders] = True
         names = listing([design.dataset.layout.variables[index].name for index in leaders])
         notes.append(f"{names} passed the threshold with the votes of near duplicates.")
     confirming = robust and settings.threshold is None and settings.expected_false is None
-    selected = confirmer.confirmed(frequent, level, settings.max_size) if confirming else frequent
+    selected = frequent.copy()
+    if confirming:
+        selected = confirmer.confirmed(frequent, level, settings.max_size)
+    elif settings.max_size is not None:
+        selected[confirmer.ranked(frequent)[design.forced.sum() + settings.max_size :]] = False
+    selected = _with_partners(design, selected, confirmer, settings.max_size)
 
     bounds = {
         "Meinshausen-Bühlmann": error_control.meinshausen_buehlmann(mean_size, count, threshold)
@@ -136,6 +140,25 @@ def _by_splits(searcher: Searcher, progress: Progress) -> _Choice:
         bounds={name: bound for name, bound in bounds.items() if bound < trivial},
         notes=tuple(notes),
     )
+
+
+def _with_partners(
+    design: Design, selected: Bools, confirmer: Confirmer, most: int | None
+) -> Bools:
+    """A variable that changes the effect of a selected one drives the response too."""
+    partners = {
+        design.index[shape.name]: [design.index[name] for name in shape.partners]
+        for shape in design.shapes
+    }
+    found = np.zeros(len(selected), dtype=bool)
+    for variable in confirmer.ranked(selected):
+        wanted, waiting = found.copy(), [variable]
+        while waiting:
+            wanted[member := waiting.pop()] = True
+            waiting += [partner for partner in partners.get(member, ()) if not wanted[partner]]
+        if most is None or design.forced[variable] or (wanted & ~design.forced).sum() <= most:
+            found = wanted
+    return found
 
 
 def _threshold(

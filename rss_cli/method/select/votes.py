@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -78,6 +78,13 @@ class Searcher:
         n, both = len(self.clean.z), self.recipe.confirms
         splits, width = self.settings.splits, 1 if self.screened else self.design.width
         drawn = halves.draw(n, splits, self.settings.seed, both and self.design.ordered, width)
+        if self.clean.shared:  # a date's rows are not independent, so they stay together
+            date = self.design.date[self.clean.rows]
+            block = drawn.block[np.searchsorted(np.sort(date), date)]
+            block = np.unique(block, return_inverse=True)[1]
+            drawn = replace(
+                halves.draw(int(block.max()) + 1, splits, self.settings.seed, True), block=block
+            )
         batch = int(np.clip(GRAM_CELLS // width**2, 1, SPLITS_AT_ONCE))
         blocks = None if self.screened else drawn.block_grams(self.clean.with_level)
         picks, fits, exact = [], 0, not self.screened

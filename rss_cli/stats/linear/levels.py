@@ -27,3 +27,15 @@ def remove_levels(z: Floats, one: Floats, group: Ints, weights: Floats | None = 
     for rows in chunks(*z.shape):
         z[rows] -= one[rows, None] * (levels[group[rows]] if len(sizes) > 1 else levels)
     return levels
+
+
+def remove_shared(z: Floats, date: Ints, ratio: float) -> None:
+    """Take from z, in place, as much of each date's mean as makes its rows' errors independent.
+
+    `ratio` is the variance of the shock that they share over that of their own. If it is infinite,
+    the whole mean goes.
+    """
+    counts = np.maximum(np.bincount(date), 1)
+    share = (1 - 1 / np.sqrt(1 + counts * ratio)) / counts
+    for column in z.T:
+        column -= (share * np.bincount(date, column))[date]

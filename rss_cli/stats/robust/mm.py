@@ -12,7 +12,7 @@ import numpy as np
 
 from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.stats.linear import gram
-from rss_cli.stats.robust.location import mad
+from rss_cli.stats.robust.location import MAD_TO_SD, mad
 from rss_cli.stats.rows import chunks, scattered
 
 S_TUNING = 1.54764  # bisquare constant for a 50% breakdown scale, consistent at the normal
@@ -23,6 +23,7 @@ FINALISTS = 3
 SEARCH_ROWS = 400  # at least; starts are ranked on this many rows
 REFINE_ROWS = 2000  # at least; the S-estimate is refined on this many
 MAX_STEPS = 200
+MONOTONE_STEPS = 6  # each divides the pull of an outlier by several
 # On this many rows, a step of fewer scales leaves the weighted Gram matrix as good as new.
 LONG, SETTLED = 50_000, 0.1
 
@@ -83,6 +84,25 @@ def fit_squares(z: Floats, usable: Bools) -> RobustFit:
     residuals = z @ np.append(-coefficients, 1)
     variance = residuals[usable] @ residuals[usable] / max(usable.sum() - len(coefficients), 1)
     return RobustFit(coefficients, residuals, max(float(np.sqrt(variance)), TINY_SCALE), True)
+
+
+def fit_monotone(z: Floats, usable: Bools) -> RobustFit:
+    """A few steps towards Huber's M-estimate, from least squares.
+
+    Outlying responses cannot move it far, but unlike an MM-estimate it never gives up on a row.
+    So it is the start to take when rows that were rejected may now fit. It has no defence against
+    far-out predictors.
+    """
+    rows = np.flatnonzero(usable)
+    sample = z[rows[scattered(len(rows), max(10 * REFINE_ROWS, 20 * z.shape[1]))]]
+    weights = np.ones(len(sample))
+    for _ in range(MONOTONE_STEPS):
+        products = gram.weighted_gram(sample, weights)
+        coefficients = gram.solve(products[:-1, :-1], products[:-1, -1])
+        sizes = np.abs(sample @ np.append(-coefficients, 1))
+        scale = max(float(np.median(sizes)), TINY_SCALE)
+        weights = scale / np.maximum(sizes, scale)
+    return RobustFit(coefficients, z @ np.append(-coefficients, 1), MAD_TO_SD * scale, True)
 
 
 def rescue_rare(

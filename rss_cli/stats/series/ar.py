@@ -45,7 +45,7 @@ class Whitener:
         depth = len(self.weights)
         if not depth:
             return
-        band = np.zeros((BLOCK, BLOCK + depth))
+        band = np.zeros((BLOCK, BLOCK + depth), dtype=z.dtype)
         for row in range(BLOCK):
             band[row, row : row + depth + 1] = np.append(-self.weights[::-1], 1)
         for rows in reversed(chunks(*z.shape)):
@@ -53,7 +53,7 @@ class Whitener:
             predicted = self.irregular_weights[odd, None, :] @ z[self.predecessors[odd]]
             exceptions = z[self.irregular[odd]] - predicted[:, 0]
             count, first = rows.stop - rows.start, max(rows.start - depth, 0)
-            padded = np.zeros((depth + count + -count % BLOCK, z.shape[1]))
+            padded = np.zeros((depth + count + -count % BLOCK, z.shape[1]), dtype=z.dtype)
             padded[depth - rows.start + first : depth + count] = z[first : rows.stop]
             windows = sliding_window_view(padded, BLOCK + depth, axis=0)[::BLOCK]
             z[rows] = (band @ windows.transpose(0, 2, 1)).reshape(-1, z.shape[1])[:count]

@@ -93,7 +93,7 @@ def residuals(result: Result, figures: bool) -> Iterator[Block]:
     assert rows.fitted is not None
     residual = rows.residual
     if result.rectification is None:
-        residual = (rows.response - rows.fitted) / selection.model.sigma
+        residual = (rows.linked - rows.fitted) / selection.model.sigma
     if selection.exact_fit or not np.isfinite(residual).all():
         yield Paragraph("The fit is exact, so there are no residuals to check.")
         return

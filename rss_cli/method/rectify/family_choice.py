@@ -1,0 +1,137 @@
+"""Which family suits the response."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from rss_cli.arrays import Floats, Ints
+from rss_cli.errors import DataError
+from rss_cli.method.design import Design
+from rss_cli.method.family import Family
+from rss_cli.method.patterns import basis, detection
+from rss_cli.method.rectify import panel
+from rss_cli.stats.linear.levels import remove_levels
+from rss_cli.stats.robust.location import mad
+from rss_cli.stats.robust.mm import fit_monotone
+from rss_cli.stats.rows import scattered
+
+IDLE_SHARE = 1 / 3  # with more of the rows on one value, an S-estimate can collapse onto it
+STANDBY = 0.02  # of a high reading: below it a meter is idle, if few readings lie just above
+WILD = 8.0  # times the upper quartile of the other responses' distances from the idle value
+SMALL_COUNT = 10  # with a larger median, the logarithm of a count is close enough to normal
+FEW_NEGATIVES = 0.02  # of the rows: noise about a detection limit, which is read as zero
+LEAST_RATIO = 2.0  # of the highest tenth to the lowest: over less, a logarithm is nearly straight
+# Shares of the median. A small offset keeps readings near zero from passing for outliers.
+OFFSETS = (0.0, 0.05, 0.2)
+# What a less simple family must gain in log likelihood: in all, and for each row. Under the
+# second, the two give nearly the same predictions, and plain units are easier to read.
+LEAST_GAIN, LEAST_GAIN_A_ROW = 6.0, 0.015
+SAMPLE_ROWS = 4000
+FAR = 6.0  # robust deviations: rows with such a cell or residual have no say
+
+
+def plain(y: Floats) -> Family:
+    """The normal family, and whether the response is too often idle for a robust fit."""
+    sample = y[scattered(len(y), SAMPLE_ROWS)]
+    values, counts = np.unique(sample, return_counts=True)
+    if counts.max() > IDLE_SHARE * len(sample):
+        return _idle_at(Family(), y, float(values[counts.argmax()]), 0.0)
+    near = STANDBY * float(np.quantile(sample, 0.9))
+    idle, above = np.mean(np.abs(sample) < near), np.mean(np.abs(sample) < 5 * near)
+    active = sample[sample > near]
+    if idle > IDLE_SHARE and above < 1.2 * idle and mad(active - np.median(active)) > near:
+        return _idle_at(Family(), y, 0.0, near)
+    return Family()
+
+
+def chosen(design: Design, terms: Ints, wanted: str) -> Family:
+    """`wanted` is --family. `terms` are those of a first fit."""
+    y, response, normal = design.dataset.y, design.dataset.layout.response, design.family
+    if wanted == "normal" or (wanted == "auto" and response.log_offset is not None):
+        return normal
+    if np.isin(y, (0, 1)).all() and wanted != "log":
+        return Family("binary", linearised=True, idle=0.0)
+    if wanted == "binary":
+        raise DataError(f"--family binary needs yes and no, or 0 and 1, in '{response.name}'.")
+    if np.mean(y < 0) > FEW_NEGATIVES or y.max() <= 0:
+        if wanted == "log":
+            raise DataError(
+                f"--family log needs a response of zero or more, but '{response.name}' is "
+                f"negative in {np.sum(y < 0):,} rows."
+            )
+        return normal
+    if _small_counts(y) or (wanted == "log" and not normal.robust):
+        return _idle_at(Family("log", linearised=True), y, 0.0, 0.0)
+    low, middle, high = np.quantile(y, [0.1, 0.5, 0.9])
+    if wanted == "auto" and not (normal.robust and high >= LEAST_RATIO * low):
+        return normal
+    logs = [Family("log", offset=float(share * middle)) for share in OFFSETS]
+    offered = [normal] * (wanted == "auto") + [each for each in logs if y.min() > 0 or each.offset]
+    return _likeliest(design, terms, offered)
+
+
+def _idle_at(family: Family, y: Floats, idle: float, near: float) -> Family:
+    distances = np.abs(y - idle)
+    active = distances[distances > near]
+    return replace(family, idle=idle, wild=WILD * float(np.quantile(active, 0.75)))
+
+
+def _small_counts(y: Floats) -> bool:
+    """Whole numbers that vary at least as Poisson counts nearly do. Ratings vary less."""
+    if (y != np.rint(y)).any() or y.min() != 0 or np.median(y[y > 0]) > SMALL_COUNT:
+        return False
+    return bool(y.var() > 0.8 * y.mean())
+
+
+def _likeliest(design: Design, terms: Ints, offered: list[Family]) -> Family:
+    """The first family that no later one clearly beats.
+
+    Each is fitted with bent effects and a spread that follows its series and mean, so that
+    the logarithm wins only where effects multiply or errors lean.
+    """
+    data, rows = design.dataset, np.arange(design.n)[scattered(design.n, SAMPLE_ROWS)]
+    x, continuous = design.x(terms, rows), design.continuous(terms)
+    near = (np.abs(x[:, continuous]) < FAR).all(axis=1)
+    rows, x = (rows[near], x[near]) if near.mean() > 0.5 else (rows, x)
+    columns = [x]
+    if len(rows) > 20 * len(terms):
+        columns.append(np.abs(x[:, continuous]))
+    if design.ordered:
+        patterns = detection.affordable(detection.possible(design), len(rows) // 10)
+        clock = None if data.clock is None else data.clock[rows]
+        columns.append(basis.columns(patterns, data.tick[rows], clock))
+    y, group, level = (
+        data.y[rows],
+        np.unique(data.group[rows], return_inverse=True)[1],
+        np.ones(len(rows)),
+    )
+    densities, ordinary = [], np.ones(len(rows), dtype=bool)
+    for family in offered:
+        response = family.link(y)
+        spread = mad(response - np.median(response)) or 1.0
+        z = np.column_stack([level, *columns, response / spread])
+        remove_levels(z[:, 1:], level, group)
+        residuals = fit_monotone(z, np.ones(len(z), dtype=bool)).residuals * spread
+        series = panel.series_scales(residuals, group, level > 0)
+        scales = level if series is None else series[group]
+        scales = scales * _scales(response - residuals, residuals / scales) + 1e-9 * spread
+        stretch = np.maximum(y, 0) + family.offset if family.name == "log" else 1
+        # Student's t with 5 degrees of freedom: the tails of real errors.
+        densities.append(
+            -3 * np.log1p(np.square(residuals / scales) / 4) - np.log(scales * stretch)
+        )
+        ordinary &= np.abs(residuals) < FAR * scales
+    best, margin = 0, max(LEAST_GAIN, LEAST_GAIN_A_ROW * len(rows))
+    for index, density in enumerate(densities):
+        if (density - densities[best])[ordinary].sum() > margin:
+            best = index
+    return offered[best]
+
+
+def _scales(fitted: Floats, residuals: Floats) -> Floats:
+    """The spread of the residuals as it changes with the fitted value."""
+    bins = np.array_split(np.argsort(fitted), int(np.clip(len(fitted) // 100, 1, 5)))
+    middles = [np.median(fitted[rows]) for rows in bins]
+    return np.interp(fitted, middles, [mad(residuals[rows]) for rows in bins])

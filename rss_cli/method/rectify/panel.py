@@ -1,0 +1,54 @@
+"""How the series of a panel differ, and what they share."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from rss_cli.arrays import Bools, Floats, Ints
+from rss_cli.stats.robust.location import MAD_TO_SD, group_medians
+
+LEAST_LENGTH = 5  # rows in a typical series, to tell its scale
+CLIP = 3.0  # scales
+CLEAR = 3.0  # standard errors
+
+
+def series_scales(errors: Floats, group: Ints, sound: Bools) -> Floats | None:
+    """Each series' error scale, relative to a typical one; None unless they clearly differ.
+
+    The logarithms are shrunk together by as much as their sampling error explains.
+    """
+    counts = np.bincount(group, sound)
+    if len(counts) < 2 or np.median(counts) < LEAST_LENGTH:
+        return None
+    sizes = np.abs(errors)
+    limits = CLIP * MAD_TO_SD * group_medians(sizes, group)
+    means = np.bincount(group, sound * np.minimum(sizes, limits[group])) / np.maximum(counts, 1)
+    known = (means > 0) & (counts > 2)
+    if known.sum() < 2:
+        return None
+    logs = np.log(means, where=known, out=np.zeros(len(means)))
+    logs = (logs - logs[known].mean()) * known
+    noise = 0.7 / np.maximum(counts - 1, 1)  # the variance of such a logarithm, for normal errors
+    dof = known.sum() - 1
+    if np.sum(logs**2 / noise) < dof + CLEAR * np.sqrt(2 * dof):
+        return None
+    real = max(np.sum(logs**2) / dof - noise[known].mean(), 0)
+    return np.exp(logs * real / (real + noise))
+
+
+def shared_variance(residuals: Floats, date: Ints, kept: Bools) -> float:
+    """The variance of the shocks that the rows of a date share, over that of their own.
+
+    It is 0 unless a one-way analysis of variance by date is clear about it.
+    """
+    residuals, date = residuals[kept] - residuals[kept].mean(), date[kept]
+    counts, sums = np.bincount(date), np.bincount(date, residuals)
+    dates, n = np.count_nonzero(counts), len(date)
+    if dates < 3 or n < 1.5 * dates:
+        return 0.0
+    between = float(np.sum(sums**2 / np.maximum(counts, 1)))
+    within = max(residuals @ residuals - between, 1e-6 * between, 1e-300)
+    ratio = between / (dates - 1) / (within / (n - dates))
+    if np.log(max(ratio, 1)) < CLEAR * np.sqrt(2 / (dates - 1) + 2 / (n - dates)):
+        return 0.0
+    return float((ratio - 1) * dates / n)

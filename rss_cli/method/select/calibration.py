@@ -1,0 +1,49 @@
+"""Making a model's predictions centred on the response, and keeping them in its range."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from rss_cli.arrays import Floats
+from rss_cli.method.results import Model
+from rss_cli.method.select.clean import Cleaner
+
+WHOLES = (1.0, 100.0)  # a response that reaches one of these exactly, and no more, is a share
+
+
+def calibrated(cleaner: Cleaner, model: Model, fitted: Floats) -> tuple[Model, Floats]:
+    """The model and its fitted values, with each level set so that its errors average zero.
+
+    A filter near a random walk hardly sees the level, and multiplies any lean in the shocks.
+    Real shocks count here, though the fit left them out: the series did go where they took it.
+    """
+    design, rows, family = cleaner.design, cleaner.usable, cleaner.design.family
+    data, shifts = design.dataset, np.zeros(design.groups)
+    weights = rows * (1.0 if design.weights is None else design.weights)
+    totals = np.bincount(data.group, weights)
+    sums = np.bincount(data.group, weights * np.where(rows, design.response - fitted, 0))
+    np.divide(sums, totals, out=shifts, where=totals > 0)
+    fitted, y = fitted + shifts[data.group], data.y[rows]
+    move, intercept = float(shifts.mean()), model.intercept
+    intercept = replace(
+        intercept,
+        estimate=intercept.estimate + move,
+        low=intercept.low + move,
+        high=intercept.high + move,
+    )
+    model = replace(model, intercept=intercept, levels=tuple((shifts + model.levels).tolist()))
+    if data.layout.response.log_offset is None:
+        low = 0.0 if y.min() >= 0 or family.name != "normal" else -np.inf
+        high = float(y.max()) if low == 0 and y.max() in WHOLES and family.name != "log" else np.inf
+        model = replace(model, bounds=(low, high))
+    if family.name == "log":
+        rectified = cleaner.result.rectification
+        grows = rectified and any(a.kind == "trend" and a.continues for a in rectified.adjustments)
+        # The exponential of a curve soon runs away outside the data.
+        model = replace(model, highest=np.inf if grows else float(y.max()))
+    if family.name == "log" and not family.linearised:
+        ratio = (np.maximum(y, 0) + family.offset).sum() / np.exp(fitted[rows]).sum()
+        model = replace(model, smearing=float(np.log(ratio)))
+    return replace(model, observed_tails=True), fitted

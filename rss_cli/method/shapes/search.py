@@ -1,0 +1,231 @@
+"""Which shape each variable takes: the simplest that pays for itself, given all the others."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from rss_cli.arrays import Bools, Floats, Ints
+from rss_cli.method.design import Design
+from rss_cli.method.matrix import Matrix, RowTransform
+from rss_cli.method.shapes import curves, screen
+from rss_cli.method.shapes.columns import Builder, Straight
+from rss_cli.method.shapes.forms import STRAIGHT, Part, Profile, Shape
+from rss_cli.method.shapes.history import Grid
+from rss_cli.method.shapes.menu import STRAIGHT_SHARE, Menu, Option
+from rss_cli.stats.linear import gram
+from rss_cli.stats.linear.clusters import inflation
+from rss_cli.stats.rows import stretches
+from rss_cli.stats.search.bundles import best_bundles
+from rss_cli.stats.series.ar import whitener
+
+MOST_ROWS = 48_000  # a shape that so many rows cannot show hardly changes an answer
+MOST_SEARCHED = 12  # variables in one round, beside those that have a shape already
+MOST_TERMS = 8  # a factor with more stays straight
+MOST_PARTNERS, PARTNER_SCORE = 5, 3.0
+LAGS_TRIED = 3
+MOST_OPTIONS = 5  # in one shape
+# On long data anything is significant. A shape must also explain this share of the filtered
+# errors' variance, for each column that it adds.
+WORTHWHILE = 1e-4
+# Residuals are clipped at so many scales. A rejected row counts for less, but it does count:
+# many of them on one side, as in a heat wave, are how a missing shape shows.
+CLIP, REJECTED_CLIP = 3.0, 1.5
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The working model as it stands. Arrays are by row, in standard units."""
+
+    terms: Ints
+    adjustments: Floats
+    errors: Floats
+    ar: Floats
+    scales: Floats | None
+    trusted: Bools  # the predictors are sound
+    usable: Bools  # later rows may be filtered on it
+    kept: Bools
+
+
+def search(design: Design, menu: Menu, evidence: Evidence, alpha: float) -> tuple[Shape, ...]:
+    """The shapes of the variables that are not best left straight."""
+    found = _Search(design, menu, evidence)
+    options = found.options()
+    return found.choose(options, alpha / max(int((~design.forced).sum()), 1)) if options else ()
+
+
+class _Search:
+    def __init__(self, design: Design, menu: Menu, evidence: Evidence) -> None:
+        self.design, self.menu, self.evidence = design, menu, evidence
+        self.variables = design.straight.dataset.layout.variables
+        self.widths = np.bincount(design.straight.dataset.owner, minlength=len(self.variables))
+        self.rows = rows = stretches(design.n, MOST_ROWS, length=6000)
+        self.straight = Straight.of(design.straight.dataset, rows)
+        tick, group = self.straight.tick, self.straight.group
+        weights, scales = (
+            None if v is None else v[rows] for v in (design.root_weights, evidence.scales)
+        )
+        filter_ = whitener(list(evidence.ar), tick, group, evidence.usable[rows])
+        self.transform = RowTransform(weights, filter_, scales)
+        self.fitted = np.flatnonzero(evidence.trusted[rows])
+        self.profiles = {design.index[shape.name]: shape.profile for shape in design.shapes}
+        self.matrix = self._transformed(design.matrix(evidence.terms, evidence.adjustments, rows))
+        self._tame_response()
+
+    def _transformed(self, matrix: Matrix) -> Matrix:
+        matrix = self.transform.apply(matrix, self.fitted)
+        matrix.remove_levels(self.straight.group[self.fitted])
+        return matrix
+
+    def _tame_response(self) -> None:
+        """Clip the response to the working fit, and refit by least squares."""
+        kept = self.evidence.kept[self.rows][self.fitted]
+        errors = self.transform.series(self.evidence.errors[self.rows])[self.fitted]
+        errors -= np.median(errors[kept])
+        scale = self.design.family.scale(errors[kept])
+        limit = scale * np.where(kept, CLIP if self.design.family.robust else np.inf, REJECTED_CLIP)
+        matrix = self.matrix
+        matrix.response[:] += np.clip(errors, -limit, limit) - errors
+        matrix.remove_levels(self.straight.group[self.fitted])
+        products = matrix.z[:, 1:].T @ matrix.z[:, 1:]
+        self.inverse = np.linalg.inv(gram.steadied(products[:-1, :-1]))
+        self.slopes = self.inverse @ products[:-1, -1]
+        self.residuals = matrix.response - matrix.regressors @ self.slopes
+
+    def options(self) -> dict[int, list[Option]]:
+        """For the variables that the screen passes, and those that have a shape."""
+        straight, menu = self.design.straight, self.menu
+        partners = self._partners()
+        residuals = np.zeros(len(self.straight.x))
+        residuals[self.fitted] = self.residuals
+        x = straight.x(straight.terms, self.rows)
+        x[~self.evidence.trusted[self.rows]] = 0
+        multipliers = [x[:, straight.dataset.owner == v][:, 0] for v in partners]
+        multipliers = [np.clip(each, -screen.CLIP, screen.CLIP) for each in multipliers]
+        multipliers += screen.daily_waves(menu, self.straight.clock)
+        grid = Grid(self.straight.tick, self.straight.group, menu.max_lag)
+        scores = screen.scores(
+            menu, x, residuals, self.transform, grid, np.reshape(multipliers, (-1, len(x)))
+        )
+        starts = np.cumsum(self.widths) - self.widths
+        strength = np.maximum.reduceat(scores.strength, starts) * (self.widths <= MOST_TERMS)
+        passed = [v for v in np.argsort(-strength)[:MOST_SEARCHED].tolist() if strength[v] > 1]
+        by_lag = np.maximum.reduceat(scores.by_lag, starts, axis=1)
+        held = {self.design.index[shape.name]: shape for shape in self.design.shapes}
+        # Where the user offers lags of a column, those are the ones to choose from.
+        sources = [variable.source for variable in self.variables]
+        found = {}
+        for v in sorted({*passed, *held}):
+            used = [
+                p.memory.delay
+                for p in (held[v].parts if v in held else ())
+                if p.memory.kind != "window"
+            ]
+            best = (1 + np.argsort(-by_lag[:, v])[:LAGS_TRIED]).tolist()
+            lags = list(dict.fromkeys(filter(None, [*used[::-1], *best])))
+            others = {self.variables[k].name: self._profile(k).usual[0] for k in partners if k != v}
+            remembers = menu.max_lag and sources.count(sources[v]) == 1
+            found[v] = list(menu.options(self._profile(v), lags if remembers else None, others))
+        return found
+
+    def _partners(self) -> list[int]:
+        """The variables of one term that clearly have an effect of their own."""
+        if not self.menu.products:
+            return []
+        terms, extra = self.evidence.terms, self.matrix.first - 1
+        variance = self.residuals @ self.residuals / len(self.residuals) + 1e-300
+        squares = (np.square(self.slopes) / self.inverse.diagonal())[extra:] / variance
+        best = np.zeros(len(self.variables))
+        own = [self.design.parts[term].partner is None for term in terms.tolist()]
+        np.maximum.at(best, self.design.dataset.owner[terms], squares * own)
+        best *= self.widths == 1
+        return [v for v in np.argsort(-best)[:MOST_PARTNERS].tolist() if best[v] > PARTNER_SCORE**2]
+
+    def _profile(self, v: int) -> Profile:
+        if v not in self.profiles:
+            straight = self.design.straight
+            own = self.straight.columns(self.variables[v].name)
+            continuous = bool(straight.continuous(straight.terms[own]).all())
+            x = straight.dataset.x[:, own]
+            self.profiles[v] = curves.profile(x, straight.time, self.evidence.trusted, continuous)
+        return self.profiles[v]
+
+    def choose(self, menus: dict[int, list[Option]], level: float) -> tuple[Shape, ...]:
+        """Stepwise search over all the options, each priced by its share of the error level."""
+        working = np.unique(self.design.dataset.owner[self.evidence.terms]).tolist()
+        narrow = [v for v in sorted({*working, *menus}) if self.widths[v] <= MOST_TERMS]
+        offered = [
+            (v, option)
+            for v in narrow
+            for option in (Option((STRAIGHT,), STRAIGHT_SHARE), *menus.get(v, ()))
+        ]
+        z, places = self._dictionary(offered)
+        bundles = [np.concatenate([places[v, part] for part in o.parts]) for v, o in offered]
+        sizes = np.array([len(bundle) for bundle in bundles])
+        owners, shares = np.array([v for v, _ in offered]), np.array([o.share for _, o in offered])
+        plain = np.array([option.parts == (STRAIGHT,) for _, option in offered])
+
+        clusters = self.design.clusters(np.arange(self.design.n)[self.rows][self.fitted])
+        inflated = inflation(z[:, :-1], self.residuals, clusters)
+        prices = special.chdtri(sizes, level * shares) * [inflated[b].mean() for b in bundles]
+        prices += WORTHWHILE * len(z) * sizes * ~plain
+        prices[plain & self.design.forced[owners]] = 0
+        dof = len(z) - self.design.groups - self.matrix.first
+        chosen = best_bundles(z.T @ z, dof, bundles, prices, owners, MOST_OPTIONS)
+
+        shapes = []
+        for v in menus:
+            own = [offered[k][1] for k in chosen if owners[k] == v]
+            parts = sorted({part for option in own for part in option.parts}, key=_order)
+            if parts not in ([], [STRAIGHT]):
+                share = math.prod(option.share for option in own)
+                shapes.append(Shape(self.variables[v].name, self._profile(v), tuple(parts), share))
+        return tuple(shapes)
+
+    def _dictionary(
+        self, offered: list[tuple[int, Option]]
+    ) -> tuple[Floats, dict[tuple[int, Part], Ints]]:
+        """Every offered part and then the response, beyond what is in every model; and where."""
+        wanted: dict[int, set[Part]] = {}
+        for v, option in offered:
+            wanted.setdefault(v, set()).update(option.parts)
+        reach = max(part.memory.reach for parts in wanted.values() for part in parts)
+        builder, places, count = Builder(self.straight, reach), {}, 0
+        blocks: list[Floats] = [np.ones((1, len(self.straight.x)))]
+        for v, unsorted in wanted.items():
+            parts, name = sorted(unsorted, key=_order), self.variables[v].name
+            made = [self.straight.x[:, self.straight.columns(name)].T]
+            for part, block in zip(
+                parts,
+                builder.blocks(name, self._profile(v), parts) if len(parts) > 1 else made,
+                strict=True,
+            ):
+                places[v, part], count = count + np.arange(len(block)), count + len(block)
+                blocks.append(_standardised(block))
+        matrix = self._transformed(Matrix(np.vstack([*blocks, blocks[0]]).T.copy()))
+        matrix.response[:] = self.matrix.response
+        owner = self.design.dataset.owner[self.evidence.terms]
+        wide = self.matrix.terms[:, self.widths[owner] > MOST_TERMS]
+        fixed, z = np.hstack([self.matrix.adjustments, wide]), matrix.body
+        if fixed.shape[1]:
+            z = z - fixed @ np.linalg.solve(gram.steadied(fixed.T @ fixed), fixed.T @ z)
+        return z, places
+
+
+def _standardised(block: Floats) -> Floats:
+    centred = block - block.mean(axis=1, keepdims=True)
+    return centred / (np.abs(centred).max(axis=1, keepdims=True) + 1e-300)
+
+
+def _order(part: Part) -> tuple[object, ...]:
+    forms = ("straight", "bend", "product", "daily")
+    return (
+        part.memory != STRAIGHT.memory,
+        part.memory,
+        forms.index(part.form),
+        part.detail,
+        part.partner,
+    )

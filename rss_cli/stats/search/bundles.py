@@ -1,0 +1,95 @@
+"""Stepwise search over overlapping bundles of columns, each with a price of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rss_cli.arrays import Floats, Ints
+
+# On columns of unit length. It also keeps a column that the model nearly spans from gaining much.
+RIDGE = 1e-8
+_PROGRESS = 1e-3  # a move must lower the criterion by more than rounding error can
+
+
+def best_bundles(
+    gram: Floats, dof: int, bundles: Sequence[Ints], prices: Floats, owner: Ints, most: int
+) -> list[int]:
+    """A local minimum of dof * log(RSS) + the prices, under additions, removals and exchanges.
+
+    `gram` has the response last. A model has the columns of all its bundles, and at most `most`
+    bundles of one owner.
+    """
+    search = _Search(gram, dof, bundles, prices, owner, most)
+    model: list[int] = []
+    value, unmoved = np.inf, 0
+    # First only add. Then take each bundle out in turn, and see whether another does better.
+    while unmoved <= len(model):
+        base = model if not unmoved else model[: unmoved - 1] + model[unmoved:]
+        moved, reached = search.best_from(base)
+        if reached < value - _PROGRESS:
+            model, value, unmoved = moved, reached, 0
+        else:
+            unmoved += 1
+    return model
+
+
+class _Search:
+    def __init__(
+        self,
+        gram: Floats,
+        dof: int,
+        bundles: Sequence[Ints],
+        prices: Floats,
+        owner: Ints,
+        most: int,
+    ) -> None:
+        length = np.sqrt(np.where(gram.diagonal() > 0, gram.diagonal(), 1))
+        self.gram = gram / length / length[:, None] + RIDGE * np.eye(len(gram))
+        self.dof, self.bundles, self.prices, self.owner, self.most = (
+            dof,
+            bundles,
+            prices,
+            owner,
+            most,
+        )
+        self.member = np.zeros((len(bundles), len(gram)))
+        for k, bundle in enumerate(bundles):
+            self.member[k, bundle] = 1
+        self.sizes = self.member.sum(axis=1)
+        self.covers = self.member @ self.member.T == self.sizes  # [a, b]: a has all of b's columns
+        self.batches = []
+        for size in np.unique(self.sizes):
+            which = np.flatnonzero(self.sizes == size)
+            index = np.array([bundles[k] for k in which.tolist()])
+            self.batches.append((which, index, self.gram[index[:, :, None], index[:, None]]))
+
+    def best_from(self, base: list[int]) -> tuple[list[int], float]:
+        """This model or one with a bundle more, in place of any that it covers; and its value."""
+        inside = self.member[base].any(axis=0)
+        columns = np.flatnonzero(inside)
+        root = np.linalg.cholesky(self.gram[np.ix_(columns, columns)])
+        explained = self.gram[:, columns] @ np.linalg.inv(root).T
+        left = (self.gram[:, -1] - explained @ explained[-1]) * ~inside
+        gains = np.empty(len(self.bundles))
+        for which, index, blocks in self.batches:
+            part = explained[index]
+            spare = blocks - part @ part.mT + RIDGE * np.eye(index.shape[1])
+            gains[which] = np.vecdot(np.linalg.solve(spare, left[index, None])[..., 0], left[index])
+        covered, spent = self.covers[:, base], self.prices[base].sum()
+        dof = max(self.dof - len(columns), 1)
+        own = self._value(left[-1], len(columns)) + spent
+        values = self._value(left[-1] - gains, len(columns) + self.member @ ~inside)
+        values += spent + self.prices - covered @ self.prices[base]
+        siblings = (self.owner[:, None] == self.owner[base]) & ~covered
+        values[(siblings.sum(axis=1) >= self.most) | (3 * self.sizes > dof)] = np.inf
+        best = int(np.argmax(values <= values.min() + _PROGRESS))
+        if values[best] >= own - _PROGRESS:
+            return base, float(own)
+        return [k for k in base if not self.covers[best, k]] + [best], float(values[best])
+
+    def _value(self, rss: Floats, columns: Floats | int) -> Floats:
+        """About dof * log(RSS), but a short series gains nothing by using up its rows."""
+        variance = np.maximum(rss, 100 * RIDGE) / np.maximum(self.dof - columns, 1)
+        return self.dof * np.log(variance) + columns
