@@ -109,7 +109,7 @@ def _arranged(table: pa.Table, settings: Settings, hidden: Bools | None) -> Arra
     scale = infer_scales(frame.stamp, frame.group, axis.kind == "calendar")
     copied: copies.Copies = {}
     if axis.kind != "none":
-        scale, copied = copies.thin(frame, target, scale, axis.kind == "calendar")
+        scale, copied = copies.thin(frame, target, replace(axis, scale=scale))
     tick = count_ticks(frame.stamp, frame.group, scale)
     axis = replace(axis, scale=scale, ticks=int(tick.max()) + 1)
     return Arranged(

@@ -52,7 +52,7 @@ def test_a_frozen_stretch_is_a_gap(columns):
     dataset = prepared(frame)
     assert_array_equal(dataset.tick, np.delete(ROW, np.arange(201, 300)))
     assert_array_equal(dataset.incomplete.x, frame[["a", "b"]][201:300])
-    assert "repeat the reading before (99)" in dataset.notes[0]
+    assert "repeats the reading before (99)" in dataset.notes[0]
 
 
 @pytest.mark.parametrize("decimals", [5, 15])
@@ -76,6 +76,7 @@ def test_interpolated_rows_are_left_out(decimals):
         np.round(20 * np.sin(ROW / 100), 1),
         np.sin(ROW / 100),
         ROW % 24,
+        ROW % 7 + np.repeat(RNG.integers(200, size=N), 7)[:N],
         RNG.poisson(0.3, N),
         (SMOOTH > 0) * 1,
     ],
@@ -84,6 +85,27 @@ def test_interpolated_rows_are_left_out(decimals):
 def test_real_readings_that_tie_or_run_straight_stay(response, hold):
     frame = table(N).iloc[ROW // hold].reset_index(drop=True).assign(y=response)
     assert len(prepared(frame.assign(date=dates(N, "h"))).y) == N
+
+
+def test_uneven_holds_are_not_mixed_with_their_neighbours():
+    hold = np.repeat(np.arange(40), RNG.integers(12, 19, 40))
+    frame = table(len(hold), date=dates(len(hold)), y=table(40).y.to_numpy()[hold])
+    dataset, expected = prepared(frame), frame.groupby(hold).a.mean()
+    assert 36 <= len(dataset.y) <= 40
+    assert np.isclose(dataset.x[:, :1], expected).any(axis=1).mean() > 0.8
+    new = continued(frame, frame)
+    starts = np.flatnonzero(np.diff(hold, prepend=-1))
+    assert_array_equal(new.tick[new.position[starts]], dataset.tick[dataset.position[starts]])
+
+
+def test_undated_neighbours_with_a_value_in_common_stay():
+    household = np.cumsum(RNG.random(N) < 0.8)
+    assert len(prepared(table(N, y=table(N + 1).y.to_numpy()[household])).y) == N
+
+
+def test_people_with_the_same_few_codes_stay():
+    people = pd.DataFrame({"age": RNG.integers(90, size=N), "y": RNG.integers(2, size=N)})
+    assert len(prepared(people.iloc[np.cumsum(RNG.random(N) < 0.6)].reset_index(drop=True)).y) == N
 
 
 def test_a_night_at_zero_in_every_column_stays():

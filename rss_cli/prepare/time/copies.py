@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from rss_cli.arrays import Bools, Floats, Ints
-from rss_cli.prepare.dataset import Scale
+from rss_cli.prepare.dataset import Scale, TimeAxis
 from rss_cli.prepare.frame import Frame, run_starts
 from rss_cli.prepare.time.resampling import combine
 from rss_cli.prepare.time.stepping import count_ticks, infer_scale, measure, tick_length
@@ -16,7 +16,6 @@ from rss_cli.stats.rows import scattered
 
 Copies = dict[str, Bools]  # the rows, under the reason for leaving them out
 
-_REPEATED, _INTERPOLATED = "repeats the reading before", "interpolated between readings"
 _EXCESS = 5  # times as many as chance explains, so that most of the rows taken are truly copies
 _FEWEST = 10  # rows or steps from which to judge anything
 _MATERIAL = 0.05  # of the rows: real sensors stick for a few percent, which misleads no test
@@ -25,55 +24,70 @@ _SIX_DIGITS = 2e-5  # how far from a line three values can be when written with 
 _SAMPLE = 5000
 
 
-def thin(frame: Frame, target: str, scale: Scale, calendar: bool) -> tuple[Scale, Copies]:
-    """Blank the copied responses, which are returned. `scale` is that of all the rows.
+def thin(frame: Frame, target: str, axis: TimeAxis) -> tuple[Scale, Copies]:
+    """Blank the copied responses. Returns the scale of what is left, and the blanked rows.
 
     If the true readings come at a longer step, the frame instead gets one row for each of those.
     """
-    y = frame.columns[target].values
-    known = np.flatnonzero(~np.isnan(y))
-    rows = known if len(known) < len(y) else slice(None)
-    others = [
-        column.values
-        for name, column in frame.columns.items()
-        if name not in (target, frame.weights)
-    ]
-    same = ~run_starts(y[rows], frame.group[rows]) if len(known) else np.zeros(0, bool)
-    whole = _repeated_rows(same, others, known, frame.group)
-    found = {
-        _REPEATED: whole | _held(y[rows], same & ~whole, ~same),
-        _INTERPOLATED: _interpolated(y[rows], frame.stamp[rows], frame.group[rows]),
-    }
-    copies = {why: np.isin(np.arange(len(y)), known[at]) for why, at in found.items() if at.any()}
+    column, rows = frame.columns[target], len(frame)
+    copies, first, partial = _find(frame, target, timed=bool(axis.columns))
     if not copies:
-        return scale, {}
-    copied, repeats = np.logical_or.reduce([*copies.values()]), found[_REPEATED].sum()
-    readings = known[~same & ~found[_INTERPOLATED]]
-    coarse = infer_scale(frame.stamp[readings], frame.group[readings], calendar)
-    counts = " and ".join(
-        f"{'repeat the reading before' if why == _REPEATED else 'are interpolated'} ({at.sum():,})"
-        for why, at in copies.items()
-    )
-    note = f"Left out rows whose values of '{target}' {counts}: they are no new evidence."
-    if tick_length(coarse) < 1.5 * tick_length(scale) or copied.sum() < len(known) / 4:
-        frame.columns[target] = frame.columns[target].holding(np.where(copied, np.nan, y))
+        return axis.scale, {}
+    copied, known = np.logical_or.reduce([*copies.values()]), ~np.isnan(column.values)
+    readings = first & ~copied
+    coarse = infer_scale(frame.stamp[readings], frame.group[readings], axis.kind == "calendar")
+    counts = "; ".join(f"{why} ({flagged.sum():,})" for why, flagged in copies.items())
+    note = f"Left out rows whose '{target}' is no new evidence: {counts}."
+    if tick_length(coarse) < 1.5 * tick_length(axis.scale) or copied.sum() < known.sum() / 4:
+        frame.columns[target] = column.holding(np.where(copied, np.nan, column.values))
         frame.notes.append(note)
-        return scale, copies
-    # Most of the repeats are on rows whose other columns move: a coarse response was joined on.
-    joined = repeats - whole.sum() > copied.sum() / 2
-    scale = replace(_grid(coarse, frame.stamp[readings]), averaged=bool(joined))
-    if not joined:
+        return axis.scale, copies
+    scale = _grid(coarse, frame.stamp[readings])
+    joined = partial > copied.sum() / 2  # a coarse response beside columns that move
+    if joined and coarse.regular:
+        scale = replace(scale, averaged=True)
+    elif joined:
+        combine(frame, first | run_starts(frame.group) | (known & ~copied), ())
+    else:
         step = np.cumsum(run_starts(frame.group, count_ticks(frame.stamp, frame.group, scale)))
-        answered = np.bincount(step, ~np.isnan(y) & ~copied)[step] > 0
-        frame.drop(copies | {f"missing {target}": np.isnan(y) & answered})
+        answered = np.bincount(step, known & ~copied)[step] > 0
+        frame.drop(copies | {f"missing {target}": ~known & answered})
     one_row_per_tick(frame, scale)
     if joined:
         note = (
-            f"'{target}' holds each reading for several rows, so {len(y):,} rows were averaged "
-            f"into {len(frame):,}, one for each reading."
+            f"'{target}' holds each reading for several rows, so {rows:,} rows were averaged "
+            f"into {len(frame):,}."
         )
     frame.notes.append(note)
     return scale, {}
+
+
+def _find(frame: Frame, target: str, timed: bool) -> tuple[Copies, Bools, int]:
+    """The copies, the rows where the response changes, and how many repeat only the response."""
+    y = frame.columns[target].values
+    known = np.flatnonzero(~np.isnan(y))
+    rows = known if len(known) < len(y) else slice(None)
+    if not len(known):
+        return {}, np.zeros(len(y), bool), 0
+    y, group = y[rows], frame.group[rows]
+
+    def spread(flags: Bools) -> Bools:
+        everywhere = np.zeros(len(frame), bool)
+        everywhere[rows] = flags
+        return everywhere
+
+    names = [target, *(name for name in frame.columns if name not in (target, frame.weights))]
+    same = ~run_starts(y, group)
+    whole = _repeated_rows(same, [frame.columns[name].values for name in names], known, group)
+    if not timed and whole.mean() < _MATERIAL:  # a few equal rows may be different people
+        whole[:] = False
+    held = _held(y, same & ~whole, ~same, timed)
+    found = {
+        "repeats the reading before": whole | held,
+        "interpolated between readings": _interpolated(y, frame.stamp[rows], group),
+    }
+    copies = {why: spread(flags) for why, flags in found.items() if flags.any()}
+    return copies, spread(~same), int(held.sum())
 
 
 def one_row_per_tick(frame: Frame, scale: Scale) -> None:
@@ -89,37 +103,37 @@ def _grid(scale: Scale, stamp: Floats) -> Scale:
     return replace(scale, origin=origin, pace=scale.step, binned=True)
 
 
-def _repeated_rows(same: Bools, others: Sequence[Floats], rows: Ints, group: Ints) -> Bools:
-    """Rows that equal the one before in every column. This serves counts and yes/no too.
+def _repeated_rows(same: Bools, columns: Sequence[Floats], rows: Ints, group: Ints) -> Bools:
+    """Which of `rows` equal the one before in every column, of which the first is the response.
 
-    Predictors joined from a coarser table stand still as well, but then the response moves on.
+    This serves counts and yes/no too. Predictors joined from a coarser table stand still as well,
+    but then the response moves on.
     """
     nothing, needed = np.zeros(len(same), bool), max(_FEWEST, _MATERIAL / _EXCESS * len(same))
     if same.sum() < needed:
         return nothing
-    later = np.flatnonzero(~run_starts(group[rows]))
-    still = later
-    for values in others:
+    still = later = np.flatnonzero(~run_starts(group))
+    for values in columns[1:]:
         now, before = values[rows[still]], values[rows[still - 1]]
         still = still[(now == before) | (np.isnan(now) & np.isnan(before))]
         if len(still) < needed:
             return nothing
     moving = np.setdiff1d(later, still, assume_unique=True)
-    if not len(moving):
-        return nothing
-    expected = len(still) * (~same[moving]).mean()
+    expected = len(still) * (~same[moving]).sum() / max(len(moving), 1)
     if expected < _FEWEST or (~same[still]).sum() > expected / _EXCESS**2:
         return nothing
-    # At night a solar file stands still at zero. Some lively column must stop in mid-range.
-    stopped = np.zeros(len(same), bool)
-    for values in others:
+    # Two people can share a few codes, and a solar file rests at zero all night. So two finely
+    # measured columns that usually move must stop, and in mid-range.
+    stopped = np.zeros(len(same), np.int64)
+    for values in columns:
         values = values[rows].real
-        if _chance(values[run_starts(values) & ~np.isnan(values)]) <= _COARSE:
-            stopped[still] |= ~_idle(values)[still]
-    return stopped & same
+        changes = run_starts(values) & ~np.isnan(values)
+        if changes[moving].mean() > 1 / 3 and _chance(values[changes]) <= _COARSE:
+            stopped[still] += ~_idle(values)[still]
+    return (stopped >= 2) & same
 
 
-def _held(y: Floats, same: Bools, first: Bools) -> Bools:
+def _held(y: Floats, same: Bools, first: Bools, timed: bool) -> Bools:
     """The repeats in runs of one value that are far longer, or more, than chance would make."""
     nothing, needed = np.zeros(len(y), bool), max(_FEWEST, _MATERIAL * len(y))
     if same.sum() < needed or (chance := _chance(y[first])) > _COARSE:
@@ -132,7 +146,11 @@ def _held(y: Floats, same: Bools, first: Bools) -> Bools:
     p = np.where(sizes > 1, np.sqrt(chance), chance)
     seen = np.cumsum((np.bincount(repeats) * sizes)[::-1])[::-1]
     expected = len(repeats) * p**sizes * (sizes + p / (1 - p))
-    excessive = sizes[(sizes > 0) & (seen >= np.maximum(_EXCESS * expected, needed))]
+    # Without a time column, short runs of uneven length may be neighbours that share a value.
+    usual = np.median(repeats)
+    even = usual > 0 and (np.abs(repeats - usual) <= 0.15 * usual).mean() > 0.5
+    fewest = 1 if timed or even else _FEWEST
+    excessive = sizes[(sizes >= fewest) & (seen >= np.maximum(_EXCESS * expected, needed))]
     return same & (repeats[run] >= excessive[0]) if len(excessive) else nothing
 
 
@@ -154,7 +172,10 @@ def _interpolated(y: Floats, stamp: Floats, group: Ints) -> Bools:
         near = (off > slack) & (off <= 3 * slack)  # by chance, more rows than are `on`
         if on.sum() < max(_FEWEST, _MATERIAL * len(rows), _EXCESS * near.sum()):
             return found
-    # Rounding to any unit, or a sawtooth, makes one size of bend about as common as none.
+    # Rounding to any unit makes one size of bend about as common as none, and a count that
+    # starts again has one size of step.
+    if _commonest(np.abs(after - before)[on]) > _COARSE:
+        return found
     bent = off > slack
     rival = _commonest(off[bent])
     if bent.sum() >= _FEWEST and rival <= _COARSE and on.sum() >= _EXCESS * rival * bent.sum():
