@@ -69,5 +69,7 @@ def test_the_tutorial_runs_and_its_cron_job_speaks_only_on_a_bad_night(tmp_path)
 
     status, mail = night(frame[:5])
     assert status == 1 and "Error: " in mail and report.read_bytes() == page
+    status, mail = night(frame.assign(CO=frame.CO[:100]))
+    assert status == 3 and "Warning: " in mail and "CO" in mail and report.read_bytes() == page
     status, mail = night(frame.assign(PM10=frame.PM10 + frame.Temp * 3))
     assert status == 3 and "Effect *" in mail and "Temp" in mail and report.read_bytes() != page

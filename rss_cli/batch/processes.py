@@ -9,9 +9,11 @@ from __future__ import annotations
 import gc
 import os
 import signal
+import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, Pipe
 from typing import Any
 
@@ -19,24 +21,23 @@ import loky
 
 from rss_cli.batch.pool import ONE_THREAD, SELDOM, WorkerLost
 
-# A safe path keeps a file such as random.py in the current folder from being imported.
-_ENVIRONMENT = ONE_THREAD | {"PYTHONSAFEPATH": "1"}
-
 
 class Processes:
     def __init__(self, size: int) -> None:
         self.size = size
         # The workers see this pipe end when this process does, however it dies.
         self._lifeline = Pipe(duplex=False)
-        self._executor = self._start()
+        with _spawning():
+            self._executor = self._start()
 
     def submit(self, function: Callable[[Any], Any], item: Any) -> Callable[[], Any]:
-        try:
-            future = self._executor.submit(function, item)
-        except loky.BrokenProcessPool:  # when one worker dies, loky stops them all
-            self._executor.shutdown()
-            self._executor = self._start()
-            future = self._executor.submit(function, item)
+        with _spawning():
+            try:
+                future = self._executor.submit(function, item)
+            except loky.BrokenProcessPool:  # when one worker dies, loky stops them all
+                self._executor.shutdown()
+                self._executor = self._start()
+                future = self._executor.submit(function, item)
 
         def wait() -> Any:
             try:
@@ -53,8 +54,26 @@ class Processes:
 
     def _start(self) -> loky.ProcessPoolExecutor:
         return loky.ProcessPoolExecutor(
-            self.size, initializer=_set_up, initargs=self._lifeline[:1], env=_ENVIRONMENT
+            self.size, initializer=_set_up, initargs=self._lifeline[:1], env=ONE_THREAD
         )
+
+
+@contextmanager
+def _spawning() -> Iterator[None]:
+    """Around whatever may start a process, for it to inherit two things.
+
+    A safe path keeps it from importing a file such as random.py in the current folder. With Ctrl-C
+    held back, it prints no traceback if that comes before it is set up.
+    """
+    with ExitStack() as undo:
+        if not os.environ.get("PYTHONSAFEPATH"):
+            os.environ["PYTHONSAFEPATH"] = "1"
+            undo.callback(os.environ.pop, "PYTHONSAFEPATH", None)
+        if sys.platform != "win32":
+            resource_tracker.ensure_running()  # starting it later would let Ctrl-C through again
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            undo.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
+        yield
 
 
 def _set_up(lifeline: Connection) -> None:

@@ -75,7 +75,10 @@ def _one_sided(
     ]
     twin = next(filter(None, twins), None)
     first, then = (there, absent) if kind == "lost" else (absent, there)
-    message = f"{name}: chosen in {then.frequency:.0%} of the fits, against {first.frequency:.0%}."
+    message = (
+        f"{name}: {then.status}, chosen in {then.frequency:.0%} of the fits; "
+        f"before, {first.status} at {first.frequency:.0%}."
+    )
     if twin:
         excuse = f" It and {twin} are substitutes."
     else:
@@ -92,16 +95,20 @@ def _coefficients(old: Result, new: Result) -> Iterator[Pair]:
         }
         for side in (old, new)
     )
+    if old.family != new.family:
+        return
+    shaped = {shape.name for side in (old, new) for shape in side.shapes}
     meanings = [
         {
             term: replace(variable, terms=(), levels=variable.levels[:1], forced=False, filler=None)
             for variable in side.layout.variables
+            if variable.name not in shaped
             for term in variable.terms
         }
         for side in (old, new)
     ]
     for term in after:
-        if term in before and meanings[0].get(term) == meanings[1].get(term):
+        if term in before and term in meanings[0] and meanings[0][term] == meanings[1].get(term):
             yield Pair("effect", term, f"The coefficient of {term}", before[term], after[term])
 
 

@@ -10,7 +10,6 @@ from rss_cli.commands.options import (
     FormatWithoutNames,
     Given,
     Quiet,
-    Strict,
     option,
     takes_settings,
 )
@@ -30,7 +29,6 @@ def diagnose_dw(
     ] = False,
     format: FormatWithoutNames = "table",
     quiet: Quiet = False,
-    strict: Strict = False,
 ) -> None:
     """Test the errors for autocorrelation with the Durbin-Watson statistic.
 
@@ -45,7 +43,7 @@ def diagnose_dw(
     from rss_cli.method.pipeline import diagnose
     from rss_cli.views import records, results
 
-    with Streams(quiet, format, data, strict) as streams:
+    with Streams(quiet, format, data) as streams:
         diagnosis = diagnose(open_input(data, given))
         streams.remarks(diagnosis.result)
         if format == "json":

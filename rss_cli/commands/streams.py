@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import io
+import os
 import shutil
 import sys
 import time
@@ -43,11 +44,15 @@ class _Outlet(io.FileIO):
         return len(data)
 
 
-def set_up(stream: TextIO) -> TextIO:
+def set_up(stream: TextIO | None) -> TextIO:
     """The process's stdout or stderr, made to write everything or fail, and to take any text.
 
     Under PYTHONUNBUFFERED Python's own has no buffer, and only a buffer finishes a short write.
     """
+    if stream is None:  # started with it closed: the next file opened would take its number
+        descriptor = os.open(os.devnull, os.O_WRONLY)
+        os.set_inheritable(descriptor, True)
+        return open(descriptor, "w", errors="backslashreplace")
     if not isinstance(stream, io.TextIOWrapper):
         return stream
     if stream.isatty():
@@ -88,7 +93,7 @@ class Streams:
         self.strict = strict
         self.status = 0
         self.results = sys.stdout  # stderr instead, while stdout carries an artifact
-        self._animated = not quiet and sys.stderr is not None and sys.stderr.isatty()
+        self._animated = not quiet and sys.stderr.isatty()
         out = sys.stdout
         if format != "table" and isinstance(out, io.TextIOWrapper) and not out.isatty():
             # A program will read it, whatever the system and locale.
@@ -180,10 +185,8 @@ class Streams:
     def _tell(self, *parts: str) -> None:
         self._send(sys.stderr, plain(": ".join(filter(None, parts))) + "\n")
 
-    def _send(self, stream: TextIO | None, text: str) -> None:
+    def _send(self, stream: TextIO, text: str) -> None:
         self._clear()
-        if stream is None:  # the process was started with it closed
-            return
         try:
             stream.write(text)
             stream.flush()

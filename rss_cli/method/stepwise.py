@@ -9,6 +9,8 @@ import numpy as np
 
 from rss_cli.arrays import Floats, Ints
 from rss_cli.errors import DataError
+from rss_cli.method.design import Design
+from rss_cli.method.doubts import doubts
 from rss_cli.method.job import Input
 from rss_cli.method.pipeline import analyse
 from rss_cli.method.recipe import RECIPES
@@ -96,8 +98,8 @@ def stepwise(given: Input, stepping: Stepping, progress: Progress = SILENT) -> S
     columns = np.flatnonzero(regression.model[dataset.owner])
     slopes = regression.coefficients
     if plan.rule != "stagewise":
-        slopes[columns], doubts = _refit(cleaned.z, columns, names)
-        notes += doubts
+        slopes[columns], caveats = _refit(cleaned.z, columns, names)
+        notes += caveats
     if redundant := [variables[move.variable].name for move in path.moves if not move.df[0]]:
         notes.append(f"To working precision, other columns determine {listing(redundant)}.")
     return Stepwise(
@@ -125,7 +127,10 @@ def _analyse(given: Input, robust: bool, progress: Progress) -> tuple[Dataset, R
     analysis = analyse(given, "concentrate" if cleaning else "prepare", progress)
     idle = not cleaning and (given.settings.ar_order or given.settings.adjust)
     notes = ["--ar-order and --adjust have no effect without --robust."] if idle else []
-    return analysis.dataset, analysis.result, notes
+    result = analysis.result
+    if not cleaning:  # no stage has looked for them
+        result = replace(result, warnings=tuple(doubts(Design(analysis.dataset), result)))
+    return analysis.dataset, result, notes
 
 
 def _refit(z: Floats, columns: Ints, names: list[str]) -> tuple[Floats, list[str]]:

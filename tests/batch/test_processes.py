@@ -83,6 +83,17 @@ def test_no_worker_outlives_a_script_without_a_main_guard(tmp_path, number):
         parent.communicate(timeout=20)  # the workers hold this pipe open while they live
 
 
+def test_no_file_in_the_current_folder_is_imported(tmp_path):
+    for name in ("loky", "random", "signal"):
+        (tmp_path / f"{name}.py").write_text("print('imported')")
+    (script := tmp_path / "bin/run.py").parent.mkdir()
+    script.write_text(
+        "from rss_cli.batch.executor import *; print(*parallel_map(abs, [-1, 2], Workers(2)))"
+    )
+    done = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True)
+    assert (done.stdout, done.stderr) == (b"1 2\n", b"")
+
+
 def test_jobs_must_be_positive():
     with pytest.raises(UsageError, match="--jobs"):
         Workers(0)

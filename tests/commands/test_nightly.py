@@ -15,6 +15,36 @@ def dead(frame, data):
     return data.with_name("dead.csv")
 
 
+@pytest.mark.parametrize("command", ["select", "rectify", "concentrate", "stepwise"])
+def test_strict_exits_with_3_on_a_warning(rss, dead, command):
+    assert rss(f"{command} data.csv --strict").status == 0
+    lenient = rss(f"{command} dead.csv")
+    assert lenient.status == 0 and "Warning: " in lenient.err
+    assert rss(f"{command} dead.csv -q").err == ""
+    strict = rss(f"{command} dead.csv --strict -q --format json")
+    assert strict.status == 3 and strict.json["error"] is None
+    assert strict.err.startswith("Warning: ") and "'a'" in strict.err
+    with pytest.raises(rss_cli.StrictError, match="'a'"):
+        getattr(rss_cli, command)(dead, strict=True)
+
+
+def test_a_warning_stays_with_the_result(rss, dead):
+    done = rss("select dead.csv --strict -o r.parquet --format json")
+    assert done.status == 3 and "'a'" in done.json["warnings"][0]["message"]
+    for line in ("", "-o r.md"):
+        shown = rss(f"report r.parquet --strict {line}")
+        assert shown.status == 3 and shown.err.count("Warning: ") == len(done.json["warnings"])
+
+
+def test_strict_in_a_batch(rss, dead):
+    line = "select data.csv dead.csv --strict --jobs 1 --workdir work -q"
+    for _ in ("run", "resumed"):
+        done = rss(line)
+        assert done.status == 3 and done.err.startswith("Warning: dead.csv, y: ")
+    assert rss(line, "absent.csv").status == 1
+    assert rss("select absent.csv dead.csv --strict --jobs 1").status == 1
+
+
 def test_strict_predictions(rss, frame, dead):
     rss("select data.csv -o r.parquet")
     frame.tail(5).to_csv("good.csv", index=False)

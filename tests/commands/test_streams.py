@@ -64,3 +64,10 @@ def test_redirected_text_is_utf8_under_a_windows_code_page(process, frame, tmp_p
     assert (
         "µg 臭氧" in process(f"select odd.csv --format {format}", env=environment).stdout.decode()
     )
+
+
+@pytest.mark.parametrize("descriptor", [1, 2])
+def test_a_batch_runs_with_a_stream_closed(process, data, descriptor):
+    line = "select data.csv data.csv --jobs 2 --format json"
+    done = process(line, preexec_fn=lambda: os.close(descriptor))
+    assert done.returncode == 0 and len(done.stdout.splitlines()) == (0, 2)[descriptor - 1]
