@@ -16,6 +16,8 @@ from rss_cli.artifacts import artifact_table, codec
 from rss_cli.artifacts.artifact_table import BLOCK, checksum
 from rss_cli.artifacts.migrations import migrated
 from rss_cli.errors import DataError
+from rss_cli.method.effects.sizes import described
+from rss_cli.method.effects.training import Training
 from rss_cli.method.job import Analysis
 from rss_cli.method.results import Result
 from rss_cli.method.select.clean import filtered
@@ -122,7 +124,10 @@ def restore(source: Source) -> Artifact | None:
         numbers=arrow.values(table[RESERVED + "row"]),
         origin=header["origin"],
     )
-    return Artifact(original, replace(result, source=original), header["rss_version"])
+    result = replace(result, source=original)
+    if result.selection and "effects" not in header["result"]["selection"]:
+        result = described(Training.restored(result))
+    return Artifact(original, result, header["rss_version"])
 
 
 def read_header(metadata: Mapping[bytes, bytes]) -> dict[str, Any] | None:

@@ -45,7 +45,9 @@ def _field_readers(kind: type) -> dict[str, Callable[[Any], Any]]:
 def _reader(hint: Any) -> Callable[[Any], Any]:
     origin, parts = get_origin(hint), get_args(hint)
     if origin in (Union, UnionType):
-        (present,) = (_reader(part) for part in parts if part is not NoneType)
+        present, *others = (_reader(part) for part in parts if part is not NoneType)
+        if others:  # a finite number or text, which JSON tells apart
+            return lambda plain: plain
         return lambda plain: None if plain is None else present(plain)
     if origin is tuple and parts[-1] is Ellipsis:
         item = _reader(parts[0])

@@ -13,6 +13,8 @@ from rss_cli.method import holes
 from rss_cli.method.concentrate.stage import concentrate
 from rss_cli.method.design import Design
 from rss_cli.method.doubts import doubts
+from rss_cli.method.effects.sizes import described
+from rss_cli.method.effects.training import Training
 from rss_cli.method.job import Analysis, Input
 from rss_cli.method.recipe import RECIPES
 from rss_cli.method.rectify import diagnose as tests
@@ -223,7 +225,7 @@ def _advance(
         elif stage == "concentrate" and cleaning:
             result = concentrate(design, result)
         elif stage == "select":
-            result = select(design, result, progress)
+            result = described(Training.at_hand(design, select(design, result, progress)))
         result = replace(result, stage=stage, warnings=tuple(doubts(design, result)))
         finished(result)
     return result

@@ -143,7 +143,7 @@ class Model:
     dof: int
     r_squared: float  # share of the filtered, adjusted response that the terms explain
     errors: Literal["classical", "heteroscedasticity-robust", "block-robust"]
-    # The rest say how the fitted scale becomes a prediction. See `prediction.fitted.own_units`.
+    # The rest say how the fitted scale becomes a prediction. See `method.units`.
     smearing: float = 0.0  # added under the log family, so that predictions are means
     bounds: tuple[float, float] = (-math.inf, math.inf)  # of the response
     highest: float = math.inf  # that a prediction can be
@@ -154,6 +154,46 @@ class Model:
 class RankedModel:
     variables: tuple[str, ...]
     excess: float  # its criterion minus the best model's
+
+
+@dataclass(frozen=True)
+class Effect:
+    """The lasting change in the response, in its own units, for a typical move of a driver."""
+
+    name: str
+    shape: str  # in words
+    start: float | str  # in the column's own units: a number, a bearing or a level
+    end: float | str
+    change: float
+    low: float  # 95% interval, not adjusted for selection
+    high: float
+    share: float  # of the variation that the drivers explain
+    percent: float | None = None  # where effects multiply
+    kind: Literal["straight", "curved", "levels", "direction"] = "straight"
+    # Of the largest part of the effect, in steps: its delay, and how it is spread from there.
+    lag: int = 0
+    window: int | None = None
+    half_life: float | None = None
+    partner: str | None = None  # a driver that the effect depends on
+    by_hour: bool = False  # it depends on the time of day
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A trend's slope, a shift's step or a cycle's range, with the drivers held still."""
+
+    kind: PatternKind
+    size: float  # in the response's own units
+    low: float  # 95% interval
+    high: float
+    p_value: float  # of the whole pattern; a trend's is that of its overall slope
+    date: str | None = None  # of a shift: the first time at the new level
+    row: int | None = None  # and its row of the input, from 1
+    percent: float | None = None  # where effects multiply
+    per: Literal["year", "step"] | None = None  # of a trend
+    peak: str | None = None  # of a cycle of the calendar: when it is highest
+    trough: str | None = None
+    period: float | None = None  # of any other cycle, in steps
 
 
 @dataclass(frozen=True)
@@ -171,6 +211,8 @@ class Selection:
     model: Model
     top: tuple[RankedModel, ...] = ()
     notes: tuple[str, ...] = ()
+    effects: tuple[Effect, ...] = ()  # the largest first
+    patterns: tuple[Pattern, ...] = ()
 
     @property
     def selected(self) -> tuple[str, ...]:
@@ -247,6 +289,14 @@ class Result:
     @property
     def selected(self) -> tuple[str, ...]:
         return self.selection.selected if self.selection else ()
+
+    @property
+    def effects(self) -> tuple[Effect, ...]:
+        return self.selection.effects if self.selection else ()
+
+    @property
+    def patterns(self) -> tuple[Pattern, ...]:
+        return self.selection.patterns if self.selection else ()
 
     @property
     def coefficients(self) -> dict[str, float]:

@@ -9,7 +9,6 @@ from rss_cli.errors import DataError
 from rss_cli.method.patterns import basis
 from rss_cli.method.results import Adjustment, Result, Selection
 from rss_cli.method.shapes.columns import Straight, terms
-from rss_cli.prepare.dataset import Variable
 from rss_cli.prepare.new_rows import Encoded
 
 
@@ -46,16 +45,6 @@ def means(result: Result, columns: Floats, group: Ints) -> Floats:
     return levels + columns @ np.array(estimates)
 
 
-def expected(result: Result, fitted: Floats, error: Floats | float = 0.0) -> Floats:
-    """The mean response where `means` gave these values and this error is foreseen.
-
-    It is in the response's own units, but for --log: see `own_units`.
-    """
-    model = finished(result).model
-    values = result.family.response(fitted, np.asarray(error + model.smearing))
-    return np.clip(values, model.bounds[0], min(model.bounds[1], model.highest))
-
-
 def error_scales(result: Result, fitted: Floats, group: Ints, weights: Floats | None) -> Floats:
     """Each row's error scale over the model's. A weight that is not known is a typical one."""
     found, family, trained = result.rectification, result.family, result.rows
@@ -65,12 +54,3 @@ def error_scales(result: Result, fitted: Floats, group: Ints, weights: Floats | 
         precision = precision * family.slope(fitted) / family.slope(trained.fitted).mean()
     typical = 1.0 if trained.weight is None else float(np.median(trained.weight))
     return scales / np.sqrt(np.nan_to_num(precision, nan=typical))
-
-
-def own_units(response: Variable, values: Floats) -> Floats:
-    """Undo --log, to 12 digits, so that a reading of 35 comes back as 35."""
-    if response.log_offset is None:
-        return values
-    with np.errstate(all="ignore"):
-        unit = 10.0 ** np.clip(11 - np.floor(values / np.log(10)), 0, 300)
-        return np.round((np.exp(values) - response.log_offset) * unit) / unit + 0.0

@@ -13,13 +13,12 @@ from rss_cli.arrays import Bools, Floats
 from rss_cli.artifacts import artifact
 from rss_cli.errors import DataError, UsageError
 from rss_cli.method.results import Doubt, Result
+from rss_cli.method.units import expected, own_units
 from rss_cli.prediction.fitted import (
     adjustments,
     error_scales,
-    expected,
     finished,
     means,
-    own_units,
     regressors,
     straight,
 )

@@ -14,7 +14,8 @@ from rss_cli.limits import MAX_RUNS
 from rss_cli.method.pipeline import run_stages
 from rss_cli.method.results import Result
 from rss_cli.method.shapes.columns import Straight
-from rss_cli.prediction.fitted import expected, finished, means, regressors
+from rss_cli.method.units import expected
+from rss_cli.prediction.fitted import finished, means, regressors
 from rss_cli.prepare.dataset import Dataset
 from rss_cli.settings import Criterion, Method, Settings
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 from rss_cli.arrays import Ints
 from rss_cli.errors import DataError
 from rss_cli.method.results import VERDICTS, Result
-from rss_cli.prediction.fitted import expected, own_units
+from rss_cli.method.units import expected, own_units
 from rss_cli.read import arrow
 from rss_cli.views import tables
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 Record = dict[str, Any]
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 # A dash alone, or before nothing but digits, is harmless.
 _FORMULA = re.compile(r"\s*(?:[=+@]|-(?![\d.]*$))")
 

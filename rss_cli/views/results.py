@@ -9,14 +9,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rss_cli.arrays import date_span
-from rss_cli.method.results import EPISODE, VERDICTS, Diagnosis, Result, Selection
+from rss_cli.method.results import EPISODE, VERDICTS, Diagnosis, Effect, Result, Selection
+from rss_cli.views.findings import pattern_facts
 from rss_cli.views.records import Record, envelope, failure
 from rss_cli.views.text import by_label
 
 if TYPE_CHECKING:
     from rss_cli.batch.jobs import Outcome
 
-SELECTION_HEADER = ("input", "by", "target", "name", "frequency", "p_value", "status", "selected")
+_RENAMED = {"start": "from", "end": "to"}  # `from` is a keyword in Python
+_EFFECT = ("shape", "from", "to", "change", "low", "high", "percent", "share")
+SELECTION_HEADER = (
+    *("input", "by", "target", "name", "frequency", "p_value", "status", "selected"),
+    *("confirmation_p", *_EFFECT, "patterns"),
+)
 _TESTS = ("dw", "p_value", "dw_robust", "p_value_robust")
 
 
@@ -49,6 +55,7 @@ def record(result: Result) -> Record:
         "warnings": [asdict(warning) for warning in result.warnings],
         "stage": result.stage,
         "method": result.settings.method,
+        "family": result.family.name,
         "time": _time(result),
         "group": layout.group_columns,
         "ar": result.ar,
@@ -72,6 +79,8 @@ def _selection(result: Result, selection: Selection) -> Record:
     model = selection.model
     return {
         "selected": result.selected,
+        "effects": [effect_record(effect) for effect in selection.effects],
+        "patterns": [vars(pattern) for pattern in selection.patterns],
         "variables": [vars(candidate) for candidate in selection.variables],
         "threshold": selection.threshold,
         "level": selection.level,
@@ -92,6 +101,10 @@ def _selection(result: Result, selection: Selection) -> Record:
         "r_squared": model.r_squared,
         "top": [asdict(ranked) for ranked in selection.top],
     }
+
+
+def effect_record(effect: Effect) -> Record:
+    return {_RENAMED.get(key, key): value for key, value in vars(effect).items()}
 
 
 def job_record(job: Outcome) -> Record:
@@ -118,8 +131,17 @@ def diagnosis_record(diagnosis: Diagnosis) -> Record:
 def selection_rows(result: Result) -> Iterator[tuple[Any, ...]]:
     """One row per candidate, under `SELECTION_HEADER`."""
     job = (result.input, by_label(result.by), result.target)
+    effects = {effect.name: effect_record(effect) for effect in result.effects}
+    patterns = "; ".join(f"{label}: {words}" for label, words in pattern_facts(result))
     for each in result.selection.variables if result.selection else ():
-        yield *job, each.name, each.frequency, each.p_value, each.status, each.selected
+        own = each.name, each.frequency, each.p_value, each.status, each.selected
+        yield (
+            *job,
+            *own,
+            each.confirmation_p,
+            *map(effects.get(each.name, {}).get, _EFFECT),
+            patterns,
+        )
 
 
 def rows(result: Result) -> list[tuple[Any, ...]]:

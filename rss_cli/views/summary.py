@@ -15,7 +15,7 @@ from rss_cli.method.results import (
     Result,
     Selection,
 )
-from rss_cli.views import terminal
+from rss_cli.views import findings, terminal
 from rss_cli.views.results import outlier_shares, set_aside
 from rss_cli.views.terminal import BAR, FAINT, GOOD, WARN, WIDTH, Bar, Block, text
 from rss_cli.views.text import count, number, p_value, percent
@@ -38,10 +38,13 @@ def blocks(result: Result) -> Iterator[Block]:
     yield terminal.headline(result.layout)
     yield terminal.facts(setting(result))
     if selection := result.selection:
-        yield from ("", terminal.facts(_answer(selection)), "")
-        yield from _frequencies(selection)
+        yield from ("", terminal.facts([*_answer(selection), *_doubts(result)]))
+        yield from _effects(result)
         yield ""
-        yield from _model(result, selection)
+        yield from _frequencies(selection)
+        if is_plain(result):
+            yield ""
+            yield from _model(result, selection)
         if selection.top:
             yield from ("", terminal.table(*runners_up(selection), "rrl"))
     yield from ("", terminal.facts(row_facts(result)))
@@ -61,6 +64,8 @@ def setting(result: Result) -> Iterator[Fact]:
         if rectified.before and rectified.after and rectified.ar:
             before, after = rectified.before.dw_robust, rectified.after.dw_robust
             yield "", f"robust Durbin-Watson {before:.2f} before, {after:.2f} after"
+        if family := findings.family_words(result):
+            yield "Family", family
         times = Counter(adjustment.name for adjustment in rectified.adjustments)
         names = [count(n, name) if n > 1 else name for name, n in times.items()]
         yield "Adjusted", f"for {in_words(names)}" if names else "for no trend or cycle"
@@ -111,6 +116,40 @@ def _answer(selection: Selection) -> Iterator[Fact]:
         yield "", text("exact fit: the response is a function of these columns", WARN)
 
 
+def _doubts(result: Result) -> Iterator[Fact]:
+    for warning in result.warnings:
+        yield "Warning", text(warning.message, WARN)
+
+
+def _effects(result: Result) -> Iterator[Block]:
+    """What each driver does, and what changed over time."""
+    rows = [
+        (
+            text(each.name, "bold"),
+            findings.move(each),
+            text(findings.signed(each.change) + findings.in_percent(each.percent), "bold"),
+            findings.interval(each.low, each.high, each.change),
+            f"{each.share:.0%}",
+        )
+        for each in result.effects
+    ]
+    if rows:
+        change = f"Change in {findings.response_name(result)}"
+        yield from (
+            "",
+            terminal.table(("Driver", "Move", change, "95% interval", "Share"), rows, "llrrr"),
+        )
+    shapes = [(each.name, each.shape) for each in result.effects if not is_plain(result)]
+    if facts := [*shapes, *findings.pattern_facts(result)]:
+        yield from ("", terminal.facts(facts))
+
+
+def is_plain(result: Result) -> bool:
+    """Whether every coefficient is a slope or a level's step, which people can read."""
+    directions = any(each.kind == "direction" for each in result.effects)
+    return not result.shapes and not directions and result.family.name == "normal"
+
+
 def _ranked(selection: Selection) -> list[Candidate]:
     return sorted(selection.variables, key=lambda each: (not each.selected, -each.frequency))
 
@@ -144,7 +183,7 @@ def _frequencies(selection: Selection) -> Iterator[Block]:
             name,
             Bar(each.frequency, _STYLES.get(each.status, FAINT), mark, width),
             f"{each.frequency:.0%}",
-            p_value(each.p_value),
+            p_value(deciding_p(selection, each)),
             fate,
         )
         for each, name, fate in zip(shown, names, statuses, strict=True)
@@ -156,12 +195,19 @@ def _frequencies(selection: Selection) -> Iterator[Block]:
         yield text(" ".join(rule(selection)), FAINT)
 
 
+def _confirms(selection: Selection) -> bool:
+    return any(each.confirmation_p is not None for each in selection.variables)
+
+
+def deciding_p(selection: Selection, candidate: Candidate) -> float | None:
+    """The p-value of the test on all clean rows, in a method that has one."""
+    return candidate.confirmation_p if _confirms(selection) else candidate.p_value
+
+
 def status(candidate: Candidate) -> Text:
     words = text(candidate.status, _STYLES.get(candidate.status, FAINT))
     if candidate.substitute_for:
         words.append(text(f" for {candidate.substitute_for}"))
-    if candidate.status == "unconfirmed" and candidate.confirmation_p is not None:
-        words.append(f" (p {p_value(candidate.confirmation_p)})")
     if candidate.borderline:
         words.append(", borderline", WARN)
     return words
@@ -171,10 +217,10 @@ def rule(selection: Selection) -> Iterator[str]:
     yield f"The line marks the threshold, {percent(selection.threshold)}."
     if any(each.selected and each.frequency < selection.threshold for each in selection.variables):
         yield "Near duplicates pool their votes, so one can pass with a shorter bar."
-    if any(each.confirmation_p is not None for each in selection.variables):
+    if _confirms(selection):
         level = f"{selection.level:.2g}"
-        yield f"Variables that reach it are tested on all clean rows, at nominal level {level}."
-    if any(each.p_value is not None for each in selection.variables):
+        yield f"Variables that reach it need a p-value under {level} on all clean rows."
+    elif any(each.p_value is not None for each in selection.variables):
         yield "The p-values are multisplit: conservative, and adjusted for all the candidates."
     if selection.bounds:
         bounds = [f"{number(bound, 2)} ({name})" for name, bound in selection.bounds.items()]

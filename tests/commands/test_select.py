@@ -9,7 +9,7 @@ pytestmark = pytest.mark.usefixtures("data")
 
 def test_json_has_the_planted_model_and_accounts_for_every_row(rss):
     found = rss("select data.csv --format json").json
-    assert (found["schema_version"], found["input"]) == (1, "data.csv")
+    assert (found["schema_version"], found["input"]) == (2, "data.csv")
     assert (found["by"], found["error"], found["exact"]) == (None, None, True)
     assert (found["target"], found["target_source"]) == ("y", "name")
     assert found["selected"] == ["a", "c"]
@@ -35,7 +35,7 @@ def test_table_tells_the_whole_story_in_80_columns(rss):
 
 def test_csv_and_names(rss):
     rows = list(csv.DictReader(io.StringIO(rss("select data.csv --format CSV").out)))
-    assert ",".join(rows[0]) == "input,by,target,name,frequency,p_value,status,selected"
+    assert ",".join(rows[0]).startswith("input,by,target,name,frequency,p_value,status,selected,")
     assert [row["selected"] for row in rows] == ["true", "false", "true", "false"]
     assert float(rows[0]["frequency"]) == 1
     assert rss("select data.csv --format names --method PAPER --criterion BIC").out == "a\nc\n"

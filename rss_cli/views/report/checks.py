@@ -12,7 +12,8 @@ import numpy as np
 
 from rss_cli.arrays import Floats
 from rss_cli.method.results import LEVERAGE, OUTLIER, SHOCK, Result
-from rss_cli.prediction.fitted import finished, own_units
+from rss_cli.method.units import own_units
+from rss_cli.prediction.fitted import finished
 from rss_cli.stats.series.ar import timeline
 from rss_cli.stats.series.durbin_watson import autocorrelations
 from rss_cli.views import flagged, summary, tables

@@ -1,0 +1,1 @@
+"""What a finished model says, in the units of the data: its effects and its patterns."""

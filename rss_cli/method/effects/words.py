@@ -1,0 +1,145 @@
+"""The shape of an effect in words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rss_cli.arrays import Floats
+from rss_cli.method.effects.driver import Driver, Value
+from rss_cli.method.effects.moves import POINTS, rounded, turning_point
+from rss_cli.method.shapes.forms import NOW
+from rss_cli.prepare.dataset import TimeAxis
+from rss_cli.wording import in_words
+
+COMPASS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW".split()  # noqa: SIM905
+DESCRIBED = (0.02, 0.98)  # the quantiles between which a curve is put in words
+FLAT = 0.1  # an end of a curve is flat if it holds under this share of the change
+LONG = 0.3  # and at least this share of the range
+BUILT = 0.9  # of a slow effect, when it is said to have arrived
+_DAY = 86_400
+_UNITS = {
+    "year": 365.2425 * _DAY,
+    "quarter": 365.2425 * _DAY / 4,
+    "month": 365.2425 * _DAY / 12,
+    "week": 7 * _DAY,
+    "day": _DAY,
+    "hour": 3600,
+    "minute": 60,
+    "second": 1,
+}
+
+
+def shape(driver: Driver, start: Value, end: Value) -> str:
+    """As in "falls, levelling off above 4, building over about 6 hours"."""
+    rest = [*_timing(driver, start, end), *_dependence(driver, start, end)]
+    return ", ".join([_form(driver, start, end, plain=not rest), *rest])
+
+
+def compass(bearing: float) -> str:
+    return COMPASS[round(bearing / 22.5) % len(COMPASS)]
+
+
+def step_unit(time: TimeAxis) -> str:
+    """What one step is called."""
+    if time.scale.unit == "workday":
+        return "working day"
+    seconds = time.step_seconds or np.inf
+    return next((name for name, size in _UNITS.items() if abs(seconds / size - 1) < 0.03), "step")
+
+
+def duration(steps: int, time: TimeAxis) -> str:
+    """As in "2 days", or "3 steps (90 minutes)" where a step has no name."""
+    unit = step_unit(time)
+    words = f"{steps} {unit}{'s' * (steps != 1)}"
+    if unit != "step" or not time.step_seconds:
+        return words
+    seconds = steps * time.step_seconds
+    name = next((name for name, size in _UNITS.items() if seconds >= 2 * size), "second")
+    return f"{words} ({seconds / _UNITS[name]:.3g} {name}s)"
+
+
+def _form(driver: Driver, start: Value, end: Value, plain: bool) -> str:
+    low, high = driver.curve([start, end])
+    if isinstance(start, str):
+        if len(driver.variable.levels) == 2:
+            return f"{'higher' if high > low else 'lower'} for {end}"
+        return f"highest for {end}, lowest for {start}"
+    if driver.variable.kind == "circular":
+        return f"highest from the {compass(float(end))}"
+    values = driver.observed(driver.training.sample)
+    if any(piece.part.form == "bend" for piece in driver.pieces):
+        first, last = np.quantile(values, DESCRIBED)
+        grid = np.linspace(min(first, float(start)), max(last, float(end)), POINTS)
+        return _curve(grid, driver.curve(grid))
+    verb = "rises" if high >= low else "falls"
+    if not plain:
+        return verb
+    if np.isin(values, (start, float(end))).all():
+        return f"a straight step {'up' if high >= low else 'down'}"
+    if driver.variable.log_offset is not None and driver.variable.change == "none":
+        return f"{verb}, straight in its logarithm"
+    return f"{verb} in a straight line"
+
+
+def _curve(grid: Floats, curve: Floats) -> str:
+    def at(index: int) -> str:
+        return f"{rounded(grid[index], grid[-1] - grid[0]):.10g}"
+
+    if (turn := turning_point(curve)) is not None:
+        first, then = ("falls", "rises") if curve[turn] < curve[0] else ("rises", "falls")
+        return f"{first}, then {then} above {at(turn)}"
+    verb = "rises" if curve[-1] >= curve[0] else "falls"
+    done = (curve - curve[0]) / (curve[-1] - curve[0] or 1)
+    begins, ends = int(np.argmax(done >= FLAT)), int(np.argmax(done >= 1 - FLAT))
+    late, early = begins >= LONG * POINTS, ends <= (1 - LONG) * POINTS
+    if late and early:
+        return f"{verb}, mostly between {at(begins - 1)} and {at(ends)}"
+    if early:
+        return f"{verb}, levelling off above {at(ends)}"
+    if late:
+        return f"flat, then {verb} above {at(begins)}"
+    bow = done.mean() - 0.5
+    if abs(bow) < FLAT / 2:
+        return f"{verb} in a slight curve"
+    return f"{verb} ever {'more slowly' if bow > 0 else 'faster'}"
+
+
+def _timing(driver: Driver, start: Value, end: Value) -> Iterator[str]:
+    time, lag = driver.training.result.layout.time, driver.variable.lag
+    memories = {p.part.memory for p in driver.pieces if p.variable.name == driver.name}
+    if memories == {NOW} and not lag:
+        return
+    delays = sorted({memory.delay + lag for memory in memories})
+    if all(memory.kind == "point" for memory in memories):
+        earlier = [str(delay) if delay else "at once" for delay in delays[:-1]]
+        yield in_words([*earlier, duration(delays[-1], time)]) + " late"
+        return
+    so_far = driver.build_up(start, end)[0]
+    peak = np.abs(so_far).max()
+    unsettled = np.flatnonzero(np.abs(so_far - so_far[-1]) > (1 - BUILT) * peak)
+    steps = int(unsettled.max(initial=0)) + 1
+    if delays[0]:
+        yield f"starting {duration(delays[0], time)} late"
+    verb = "building" if abs(so_far[-1]) >= BUILT * peak else "fading"
+    yield f"{verb} over about {duration(steps, time)}"
+
+
+def _dependence(driver: Driver, start: Value, end: Value) -> Iterator[str]:
+    step = sum(driver.steps(start, end))
+    for piece in driver.pieces:
+        if (partner := piece.part.partner) is None:
+            continue
+        other = piece.variable.name if partner == driver.name else partner
+        if (
+            len(piece.variable.terms) > 1
+            or piece.variable.kind != "numeric"
+            or isinstance(start, str)
+        ):
+            yield f"depending on {other}"
+        else:
+            stronger = driver.training.estimates[piece.columns.start] * step > 0
+            yield f"{'more' if stronger else 'less'} so when {other} is high"
+    if any(piece.part.form == "daily" for piece in driver.pieces):
+        yield "depending on the time of day"

@@ -1,0 +1,95 @@
+"""Effects and patterns in words and rounded numbers, for the terminal and the page alike."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+from rss_cli.method.effects.words import compass
+from rss_cli.method.results import Effect, Pattern, Result
+
+CLEAR = 0.05  # a pattern with a larger p-value is not said to be there
+_DIGITS = 3
+_LABELS = {
+    "weekday": "Weekdays",
+    "week": "Week",
+    "hour": "Hours",
+    "weekend hours": "Weekends",
+}
+
+
+def signed(value: float, like: float | None = None) -> str:
+    """With its sign, to the decimals that show three digits of `like`, or of itself."""
+    size = abs(value if like is None else like) or abs(value)
+    if not size or not math.isfinite(size) or not math.isfinite(value):
+        return f"{value:+g}" if value else "0"
+    if not 1e-4 <= size < 1e12:
+        return f"{value:+.{_DIGITS - 1}e}"
+    return f"{value:+,.{max(_DIGITS - 1 - math.floor(math.log10(size)), 0)}f}"
+
+
+def interval(low: float, high: float, estimate: float) -> str:
+    like = max(abs(estimate), high - low)
+    return f"{signed(low, like)} to {signed(high, like)}"
+
+
+def in_percent(percent: float | None) -> str:
+    """As in " (-35%)", or nothing."""
+    if percent is None or abs(percent) > 1e6:
+        return ""
+    return f" ({percent:+,.{0 if abs(percent) >= 9.95 else 1}f}%)"
+
+
+def value(effect: Effect, at: float | str) -> str:
+    if isinstance(at, str):
+        return at
+    return compass(at) if effect.kind == "direction" else f"{at:.10g}"
+
+
+def move(effect: Effect) -> str:
+    return f"{value(effect, effect.start)} to {value(effect, effect.end)}"
+
+
+def response_name(result: Result) -> str:
+    """What the sizes are sizes of."""
+    response = result.layout.response
+    if result.family.name == "binary":
+        return f"the chance of {response.name}"
+    return response.name if response.change == "none" else response.terms[0]
+
+
+def family_words(result: Result) -> str | None:
+    """None for a method that has no choice of family."""
+    words = {
+        "normal": "normal: effects add up",
+        "log": "log: effects multiply",
+        "binary": "binary: effects multiply the odds",
+    }
+    return words[result.family.name] if result.recipe.iterates else None
+
+
+def pattern_facts(result: Result) -> Iterator[tuple[str, str]]:
+    """A label and a phrase for the trend, each shift, and each cycle that is clearly there."""
+    for each in result.patterns:
+        if each.kind in ("trend", "shift") or each.p_value < CLEAR:
+            yield _LABELS.get(each.kind, each.kind.capitalize()), pattern_words(each)
+
+
+def pattern_words(pattern: Pattern) -> str:
+    size = signed(pattern.size) + in_percent(pattern.percent)
+    within = f"95%: {interval(pattern.low, pattern.high, pattern.size)}"
+    if pattern.kind == "trend":
+        doubt = "" if pattern.p_value < CLEAR else "no clear direction: "
+        return f"{doubt}{size} a {pattern.per}; {within}"
+    if pattern.kind == "shift":
+        return f"{size} from {shift_time(pattern)}; {within}"
+    if pattern.peak is None:
+        return f"{size} from trough to peak, every {pattern.period:.4g} steps; {within}"
+    extra = ", beyond the usual day" if pattern.kind == "weekend hours" else ""
+    return f"{size} from {pattern.trough} to {pattern.peak}{extra}; {within}"
+
+
+def shift_time(shift: Pattern) -> str:
+    if shift.date is None:
+        return f"row {shift.row:,}"
+    return shift.date.replace("T", " ").removesuffix(":00")
