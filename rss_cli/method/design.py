@@ -179,7 +179,7 @@ class Design:
         count = min(MOST_CLUSTERS, len(rows) // CLUSTER_ROWS, date.max() + 1)
         if self.ordered and count >= FEWEST_CLUSTERS:
             found.append(np.searchsorted(np.sort(date), date) * count // len(rows))
-        if self.groups >= FEWEST_CLUSTERS:
+        if self.groups > max(count, FEWEST_CLUSTERS):  # many series, each too short for blocks
             found.append(self.dataset.group[rows])
         return [each for each in found if np.count_nonzero(np.bincount(each)) >= FEWEST_CLUSTERS]
 

@@ -11,8 +11,8 @@ import numpy as np
 from scipy import special
 
 from rss_cli.arrays import Floats, Ints
-from rss_cli.method.concentrate.outliers import predecessors
-from rss_cli.method.results import Model, Result
+from rss_cli.method.concentrate.outliers import CUTOFF, predecessors
+from rss_cli.method.results import LEVERAGE, Model, Result
 from rss_cli.prediction import tails
 from rss_cli.prediction.fitted import adjustments, finished
 from rss_cli.stats.series.ar import HORIZON, autocovariances, whitener
@@ -114,7 +114,9 @@ def _tails(
     model, rows = finished(result).model, result.rows
     if not model.observed_tails or rows.fitted is None:
         return np.ones((2, 1))
-    sound = predecessors(rows.verdict)
+    sound, found = predecessors(rows.verdict), result.concentration
+    if found and (found.residual_cutoff or 0) >= 2 * CUTOFF:  # heavy tails are the errors' nature
+        sound = rows.verdict != LEVERAGE
     return tails.factors(
         errors[sound] / model.sigma, rows.fitted[sound], new.mean, level, independent
     )

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.method.concentrate.leverage import Suspects
@@ -24,8 +25,11 @@ from rss_cli.stats.series.ar import Whitener, whitener
 from rss_cli.stats.series.volatility import local_scales
 
 CUTOFF = 4.5  # local robust scales
-TWO_SIDED = 3.8  # local robust scales: normal errors pass it once in 7,000 rows
+# Local robust scales, which normal errors pass once in 7,000 rows and once in 700. The second is
+# used where spikes are so common that few of those flagged can be ordinary rows.
+TWO_SIDED, COMMON = (3.8, 3.2), 0.025
 MANY = 0.05  # of the rows beyond the cut-off, before their tails are looked at
+FEWEST_DOF = 10  # scales of shorter series are mostly shrunk to the common one
 PASSES = 3
 DEPTH = 2  # predecessors that suffice to tell an outlier
 RUN_COST = 3.0  # in squared scales: the price of one more bad reading straight after another
@@ -79,6 +83,9 @@ def judge(
     holes, volatility = first_holes(gross(design, errors), suspects), None
     wrong = np.zeros(design.n, dtype=bool)
     wrong[suspects.rows] = True
+    # A scale from few rows may be too small, so the cut-offs are those of Student's t.
+    rows_a_scale = design.n / (1 if design.weights is None else design.groups)
+    doubt = special.stdtrit(max(rows_a_scale, FEWEST_DOF), special.ndtr(CUTOFF)) / CUTOFF
     for step in range(PASSES):
         filter_ = whitener(ar, tick, group, ~holes, DEPTH)
         innovations = filter_.apply(errors)
@@ -89,9 +96,10 @@ def judge(
             volatility = local_scales(np.minimum(sizes, limit), ~holes)
         scales = scale * (np.ones(design.n) if volatility is None else volatility)
         residual = (innovations - centre) / scales
+        factor = _tail_factor(residual[~wrong]) * doubt
         if design.family.robust:
-            spikes |= _spikes(design, residual * ~holes, filter_.weights)
-        widened = CUTOFF * _tail_factor(residual[~wrong & ~spikes])
+            spikes |= _spikes(design, residual * ~holes / factor, filter_.weights, bool(spikes.mean() > COMMON))
+        widened = float(CUTOFF * factor)
         cutoff = design.limit(widened)
         if retrial and step:
             at = suspects.rows
@@ -114,7 +122,7 @@ def judge(
     return Judgement(verdict, residual, scale, volatility, filter_, widened)
 
 
-def _spikes(design: Design, residuals: Floats, weights: Floats) -> Bools:
+def _spikes(design: Design, residuals: Floats, weights: Floats, common: bool) -> Bools:
     """The readings that the rows on both sides contradict, though one side alone may not.
 
     A bad reading leaves a residual of its own, and an opposite one in each row filtered on it.
@@ -124,7 +132,7 @@ def _spikes(design: Design, residuals: Floats, weights: Floats) -> Bools:
         return spikes
     after = residuals[1:] * (np.diff(design.time) == 1)
     score = np.abs(residuals[:-1] - weights[0] * after) / np.hypot(1, weights[0])
-    rows = np.flatnonzero(score > TWO_SIDED)
+    rows = np.flatnonzero(score > TWO_SIDED[common])
     # A shock on this row or the next, or a spike beside it, may explain the same residuals better.
     rivals = [residuals[rows], after[rows], *(score.take(rows + k, mode="clip") for k in (-1, 1))]
     spikes[rows] = score[rows] >= np.abs(rivals).max(axis=0, initial=0)
@@ -132,16 +140,16 @@ def _spikes(design: Design, residuals: Floats, weights: Floats) -> Bools:
 
 
 def _tail_factor(residuals: Floats) -> float:
-    """How much to widen the cut-off for errors whose heavy tails are their nature.
+    """How much to widen the cut-offs for errors whose heavy tails are their nature.
 
-    The scale becomes the deviation of all that lie within the cut-off, until that settles. Errors
-    that thin out gradually raise it step by step, and outliers beyond a gap do not.
+    Such errors thin out gradually, octave after octave. Outliers lie together or beyond a gap.
     """
-    squares, factor = np.square(residuals[scattered(len(residuals), 20_000)]), 1.0
-    if np.count_nonzero(squares > CUTOFF**2) > MANY * len(squares):
-        for _ in range(10):
-            inside = squares[squares <= (CUTOFF * factor) ** 2]
-            factor = max(float(inside.sum()) / max(len(inside), 1), 1) ** 0.5
+    sizes, factor = np.abs(residuals[scattered(len(residuals), 20_000)]) / CUTOFF, 1.0
+    while (beyond := np.count_nonzero(sizes > factor)) > MANY * len(sizes):
+        inner, first, second = np.histogram(sizes, factor * np.array([0.5, 1, 2, 4]))[0]
+        if not (first <= 1.5 * inner and first >= beyond / 4 and second >= beyond / 8):
+            break
+        factor *= 2
     return factor
 
 

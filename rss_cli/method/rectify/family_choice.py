@@ -113,9 +113,14 @@ def _likeliest(design: Design, terms: Ints, offered: list[Family]) -> Family:
         spread = mad(response - np.median(response)) or 1.0
         z = np.column_stack([level, *columns, response / spread])
         remove_levels(z[:, 1:], level, group)
-        residuals = fit_monotone(z, np.ones(len(z), dtype=bool)).residuals * spread
+        residuals = fit_monotone(z, level > 0).residuals * spread
         series = panel.series_scales(residuals, group, level > 0)
-        scales = level if series is None else series[group]
+        scales: Floats = level
+        if series is not None:  # or the largest series would decide the fit of the smallest
+            z /= series[group, None]
+            residuals = fit_monotone(z, level > 0).residuals * spread * series[group]
+            refined = panel.series_scales(residuals, group, level > 0)
+            scales = (series if refined is None else refined)[group]
         scales = scales * _scales(response - residuals, residuals / scales) + 1e-9 * spread
         stretch = np.maximum(y, 0) + family.offset if family.name == "log" else 1
         # Student's t with 5 degrees of freedom: the tails of real errors.

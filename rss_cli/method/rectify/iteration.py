@@ -31,9 +31,9 @@ MOST_TURNS = 12
 ORDER_TURNS, VERDICT_TURNS = 4, 6
 TURNS_BEFORE_SEARCH = 2  # enough for the filter to be about right
 MOST_SEARCHES = 3  # a shape can hide behind another, and seldom behind two
-# Shapes are priced at the usual --alpha, so that changing it needs no new rectifying. The
-# confirmation pays for them at the level that is asked for.
-SEARCH_ALPHA = 0.05
+# Shapes are priced more leniently than any usual --alpha, so that the confirmation, which pays for
+# them at the level that is asked for, has the last word.
+SEARCH_ALPHA = 0.2
 FIRST_LINEARISATIONS = 3  # from a constant mean, the estimates are then within their errors
 WORKING_DEPTH = 6  # predecessors that the working fit filters on; deeper ones hardly move it
 
@@ -127,7 +127,9 @@ class _WorkingModel:
         adjustments = self.adjustments
         if self.settings.adjust_words == {"auto"}:
             adjustments = trends.tested(design, adjustments, fit.terms, fit.estimates, self.kept)
-        shared = panel.shared_variance(residuals, design.date, self.kept) if design.ordered else 0
+        shared = 0.0
+        if design.ordered and design.groups > 1:
+            shared = panel.shared_variance(self.matrix, design.date, self.kept)
         return Filtered(
             design, fit, self.matrix, residuals, self.usable, self.ar, adjustments,
             self.distance, self.state, self.all_turns, self.settled,
@@ -228,6 +230,10 @@ class _WorkingModel:
                 self.design, self.fit.errors, self.usable, order, self.estimate
             )
             self.ar = autoregression.unbiased(self.design, self.estimate, self.adjustments)
+            if self.settings.ar_order != 0:
+                self.ar = autoregression.restricted(
+                    self.design, self.ar, self.fit.terms, self.columns, self.usable, self.kept
+                )
 
     def _judge(self) -> Whitener:
         if self.turns > VERDICT_TURNS:

@@ -5,11 +5,15 @@ from __future__ import annotations
 import numpy as np
 
 from rss_cli.arrays import Bools, Floats, Ints
+from rss_cli.method.matrix import Matrix
+from rss_cli.stats.linear.levels import remove_shared
 from rss_cli.stats.robust.location import MAD_TO_SD, group_medians
+from rss_cli.stats.robust.mm import fit_monotone
 
 LEAST_LENGTH = 5  # rows in a typical series, to tell its scale
 CLIP = 3.0  # scales
 CLEAR = 3.0  # standard errors
+LARGE = 100.0  # a ratio of variances that leaves dates a say only on what all series share
 
 
 def series_scales(errors: Floats, group: Ints, sound: Bools) -> Floats | None:
@@ -36,19 +40,24 @@ def series_scales(errors: Floats, group: Ints, sound: Bools) -> Floats | None:
     return np.exp(logs * real / (real + noise))
 
 
-def shared_variance(residuals: Floats, date: Ints, kept: Bools) -> float:
+def shared_variance(matrix: Matrix, date: Ints, kept: Bools) -> float:
     """The variance of the shocks that the rows of a date share, over that of their own.
 
-    It is 0 unless a one-way analysis of variance by date is clear about it.
+    It is 0 unless a one-way analysis of variance by date is clear about it. Slopes are fitted as
+    if it were large, or a column that moves with those shocks would hide them.
     """
-    residuals, date = residuals[kept] - residuals[kept].mean(), date[kept]
+    z, date = matrix.z[kept], date[kept]
+    within = z.copy()
+    remove_shared(within, date, LARGE)
+    residuals = z @ np.append(-fit_monotone(within, np.ones(len(z), dtype=bool)).coefficients, 1)
+    residuals -= residuals.mean()
     counts, sums = np.bincount(date), np.bincount(date, residuals)
     dates, n = np.count_nonzero(counts), len(date)
     if dates < 3 or n < 1.5 * dates:
         return 0.0
     between = float(np.sum(sums**2 / np.maximum(counts, 1)))
-    within = max(residuals @ residuals - between, 1e-6 * between, 1e-300)
-    ratio = between / (dates - 1) / (within / (n - dates))
+    own = max(residuals @ residuals - between, 1e-6 * between, 1e-300)
+    ratio = between / (dates - 1) / (own / (n - dates))
     if np.log(max(ratio, 1)) < CLEAR * np.sqrt(2 / (dates - 1) + 2 / (n - dates)):
         return 0.0
     return float((ratio - 1) * dates / n)

@@ -55,6 +55,7 @@ class Confirmer:
         design, rows, owner = self.design, self.clean.rows, self.owner[terms]
         date, raw = design.date[rows], design.x(design.terms, rows)[:, terms]
         remove_levels(raw, np.ones(len(raw)), design.dataset.group[rows])
+        raw *= 1 if design.root_weights is None else design.root_weights[rows, None]
         total = np.square(raw).sum(axis=0)
         z = np.column_stack([x, self.y])
         for values in (raw, z):

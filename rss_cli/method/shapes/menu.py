@@ -12,12 +12,12 @@ from rss_cli.prepare.dataset import Dataset
 from rss_cli.settings import Settings
 
 # The shares add up to 1, so the search cannot raise the chance of a false selection. The straight
-# shape keeps most: 0.7 raises the score that it needs among ten candidates from 2.81 to 2.92.
-STRAIGHT_SHARE = 0.7
-CURVE_SHARES = (0.03, 0.03, 0.01)  # by level of detail
-MEMORY_SHARES = {"point": 0.06, "window": 0.02, "fade": 0.04}
+# shape keeps most: 0.65 raises the score that it needs among ten candidates from 2.81 to 2.94.
+STRAIGHT_SHARE = 0.65
+CURVE_SHARES = (0.04, 0.02, 0.005)  # by level of detail
+MEMORY_SHARES = {"point": 0.13, "window": 0.03, "fade": 0.03}
 DELAYED_FADE_SHARE, CURVED_MEMORY_SHARE = 0.01, 0.03
-PRODUCT_SHARE, DAILY_SHARE = 0.05, 0.02
+PRODUCT_SHARE, DAILY_SHARE = 0.04, 0.015
 
 LEAST_ROWS = 50  # fewer cannot tell one shape from another
 FADES, WINDOWS = 4, 3  # neighbouring ones are then correlated 0.85 or more

@@ -18,6 +18,7 @@ from rss_cli.method.shapes.history import Grid
 from rss_cli.method.shapes.menu import STRAIGHT_SHARE, Menu, Option
 from rss_cli.stats.linear import gram
 from rss_cli.stats.linear.clusters import inflation
+from rss_cli.stats.robust.bounded import pseudo_residuals
 from rss_cli.stats.rows import stretches
 from rss_cli.stats.search.bundles import best_bundles
 from rss_cli.stats.series.ar import whitener
@@ -31,9 +32,9 @@ MOST_OPTIONS = 5  # in one shape
 # On long data anything is significant. A shape must also explain this share of the filtered
 # errors' variance, for each column that it adds.
 WORTHWHILE = 1e-4
-# Residuals are clipped at so many scales. A rejected row counts for less, but it does count:
-# many of them on one side, as in a heat wave, are how a missing shape shows.
-CLIP, REJECTED_CLIP = 3.0, 1.5
+# A rejected row counts as an error of so many scales. It must count: many of them on one side, as
+# in a heat wave, are how a missing shape shows.
+REJECTED = 1.5
 
 
 @dataclass(frozen=True)
@@ -81,14 +82,17 @@ class _Search:
         return matrix
 
     def _tame_response(self) -> None:
-        """Clip the response to the working fit, and refit by least squares."""
+        """Bound the influence of large errors, and refit by least squares."""
         kept = self.evidence.kept[self.rows][self.fitted]
         errors = self.transform.series(self.evidence.errors[self.rows])[self.fitted]
         errors -= np.median(errors[kept])
         scale = self.design.family.scale(errors[kept])
-        limit = scale * np.where(kept, CLIP if self.design.family.robust else np.inf, REJECTED_CLIP)
+        tamed = errors.copy()
+        if self.design.family.robust:
+            tamed[kept] = pseudo_residuals(errors[kept])
+        tamed[~kept] = np.clip(errors[~kept], -REJECTED * scale, REJECTED * scale)
         matrix = self.matrix
-        matrix.response[:] += np.clip(errors, -limit, limit) - errors
+        matrix.response[:] += tamed - errors
         matrix.remove_levels(self.straight.group[self.fitted])
         products = matrix.z[:, 1:].T @ matrix.z[:, 1:]
         self.inverse = np.linalg.inv(gram.steadied(products[:-1, :-1]))
@@ -99,8 +103,7 @@ class _Search:
         """For the variables that the screen passes, and those that have a shape."""
         straight, menu = self.design.straight, self.menu
         partners = self._partners()
-        residuals = np.zeros(len(self.straight.x))
-        residuals[self.fitted] = self.residuals
+        fit = screen.Fitted(self.fitted, self.matrix.adjustments, self.matrix.response, self.residuals)
         x = straight.x(straight.terms, self.rows)
         x[~self.evidence.trusted[self.rows]] = 0
         multipliers = [x[:, straight.dataset.owner == v][:, 0] for v in partners]
@@ -108,7 +111,7 @@ class _Search:
         multipliers += screen.daily_waves(menu, self.straight.clock)
         grid = Grid(self.straight.tick, self.straight.group, menu.max_lag)
         scores = screen.scores(
-            menu, x, residuals, self.transform, grid, np.reshape(multipliers, (-1, len(x)))
+            menu, x, fit, self.transform, grid, np.reshape(multipliers, (-1, len(x)))
         )
         starts = np.cumsum(self.widths) - self.widths
         strength = np.maximum.reduceat(scores.strength, starts) * (self.widths <= MOST_TERMS)

@@ -25,6 +25,22 @@ def response_shift(residuals: Floats, residualise: Callable[[Floats], Floats]) -
 
     `residuals` are those of least squares, and `residualise` gives them for any other response.
     """
+    if (width := _width(residuals)) is None:
+        return None
+    for _ in range(STEPS):
+        scores = residuals / (1 + np.square(residuals / width))
+        residuals = residuals - scores + residualise(scores)
+    return _pseudo(residuals, width) - residuals
+
+
+def pseudo_residuals(residuals: Floats) -> Floats:
+    """Those of a fit that is robust already. With normal tails they stay as they are."""
+    width = _width(residuals)
+    return residuals if width is None else _pseudo(residuals, width)
+
+
+def _width(residuals: Floats) -> float | None:
+    """The one that gives the least variance, if that is clearly below that of least squares."""
     sample = residuals[scattered(len(residuals), 20_000)]
     scale = mad(sample)
     if len(sample) < LEAST_ROWS or not scale:
@@ -32,11 +48,7 @@ def response_shift(residuals: Floats, residualise: Callable[[Floats], Floats]) -
     variances = [np.mean(np.square(_pseudo(sample, width * scale))) for width in WIDTHS]
     if min(variances) >= WORTHWHILE * np.mean(np.square(sample)):
         return None
-    width = WIDTHS[int(np.argmin(variances))] * scale
-    for _ in range(STEPS):
-        scores = residuals / (1 + np.square(residuals / width))
-        residuals = residuals - scores + residualise(scores)
-    return _pseudo(residuals, width) - residuals
+    return WIDTHS[int(np.argmin(variances))] * scale
 
 
 def _pseudo(residuals: Floats, width: float) -> Floats:

@@ -10,6 +10,8 @@ from rss_cli.arrays import Floats, Ints
 
 # On columns of unit length. It also keeps a column that the model nearly spans from gaining much.
 RIDGE = 1e-8
+DISCOUNT = 0.4  # about what is left of a gain when a column correlated 0.6 works against it
+RIVALRY = 0.3  # of a price: about 2 for each column, which is what it gains by chance twice over
 _PROGRESS = 1e-3  # a move must lower the criterion by more than rounding error can
 
 
@@ -21,8 +23,12 @@ def best_bundles(
     `gram` has the response last. A model has the columns of all its bundles, and at most `most`
     bundles of one owner.
     """
-    search = _Search(gram, dof, bundles, prices, owner, most)
+    # Two bundles may pay only together, so the start is what enters one by one at a discount.
+    search = _Search(gram, dof, bundles, DISCOUNT * prices, owner, 1)
     model: list[int] = []
+    while len(moved := search.best_from(model)[0]) > len(model):
+        model = moved
+    search.prices, search.most = prices, most
     value, unmoved = np.inf, 0
     # First only add. Then take each bundle out in turn, and see whether another does better.
     while unmoved <= len(model):
@@ -32,6 +38,9 @@ def best_bundles(
             model, value, unmoved = moved, reached, 0
         else:
             unmoved += 1
+    for member in list(model):
+        others = [k for k in model if k != member]
+        model = [*others, search.best_rival(others, member)]
     return model
 
 
@@ -67,6 +76,27 @@ class _Search:
 
     def best_from(self, base: list[int]) -> tuple[list[int], float]:
         """This model or one with a bundle more, in place of any that it covers; and its value."""
+        own, values = self._values(base)
+        best = int(np.argmax(values <= values.min() + _PROGRESS))
+        if values[best] >= own - _PROGRESS:
+            return base, own
+        return [k for k in base if not self.covers[best, k]] + [best], float(values[best])
+
+    def best_rival(self, base: list[int], member: int) -> int:
+        """The member, or a bundle of an owner not in the model that should take its place.
+
+        Prices guard against finding an effect where there is none. Between two bundles that each
+        pay theirs there is an effect either way, so the better fit counts for more.
+        """
+        own, values = self._values(base)
+        rivals = (values < own) & ~np.isin(self.owner, self.owner[[*base, member]])
+        values -= (1 - RIVALRY) * self.prices
+        best = int(np.where(rivals, values, np.inf).argmin())
+        wins = rivals[best] and self.prices[member] and values[best] < values[member] - _PROGRESS
+        return best if wins else member
+
+    def _values(self, base: list[int]) -> tuple[float, Floats]:
+        """Of this model, and of it with each bundle added."""
         inside = self.member[base].any(axis=0)
         columns = np.flatnonzero(inside)
         root = np.linalg.cholesky(self.gram[np.ix_(columns, columns)])
@@ -84,10 +114,7 @@ class _Search:
         values += spent + self.prices - covered @ self.prices[base]
         siblings = (self.owner[:, None] == self.owner[base]) & ~covered
         values[(siblings.sum(axis=1) >= self.most) | (3 * self.sizes > dof)] = np.inf
-        best = int(np.argmax(values <= values.min() + _PROGRESS))
-        if values[best] >= own - _PROGRESS:
-            return base, float(own)
-        return [k for k in base if not self.covers[best, k]] + [best], float(values[best])
+        return float(own), values
 
     def _value(self, rss: Floats, columns: Floats | int) -> Floats:
         """About dof * log(RSS), but a short series gains nothing by using up its rows."""
