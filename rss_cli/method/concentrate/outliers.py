@@ -98,7 +98,9 @@ def judge(
         residual = (innovations - centre) / scales
         factor = _tail_factor(residual[~wrong]) * doubt
         if design.family.robust:
-            spikes |= _spikes(design, residual * ~holes / factor, filter_.weights, bool(spikes.mean() > COMMON))
+            spikes |= _spikes(
+                design, residual * ~holes / factor, filter_.weights, bool(spikes.mean() > COMMON)
+            )
         widened = float(CUTOFF * factor)
         cutoff = design.limit(widened)
         if retrial and step:

@@ -8,6 +8,7 @@ import numpy as np
 
 from rss_cli.arrays import Floats, Ints
 from rss_cli.errors import DataError
+from rss_cli.method.concentrate.deviations import Deviations
 from rss_cli.method.design import Design
 from rss_cli.method.family import Family
 from rss_cli.method.patterns import basis, detection
@@ -93,50 +94,52 @@ def _likeliest(design: Design, terms: Ints, offered: list[Family]) -> Family:
     """
     data, rows = design.dataset, np.arange(design.n)[scattered(design.n, SAMPLE_ROWS)]
     x, continuous = design.x(terms, rows), design.continuous(terms)
-    near = (np.abs(x[:, continuous]) < FAR).all(axis=1)
+    near = (np.abs(Deviations(design, terms)(np.flatnonzero(continuous), rows)) < FAR).all(axis=1)
     rows, x = (rows[near], x[near]) if near.mean() > 0.5 else (rows, x)
-    columns = [x]
     if len(rows) > 20 * len(terms):
-        columns.append(np.abs(x[:, continuous]))
-    if design.ordered:
-        patterns = detection.affordable(detection.possible(design), len(rows) // 10)
-        clock = None if data.clock is None else data.clock[rows]
-        columns.append(basis.columns(patterns, data.tick[rows], clock))
-    y, group, level = (
-        data.y[rows],
-        np.unique(data.group[rows], return_inverse=True)[1],
-        np.ones(len(rows)),
-    )
-    densities, ordinary = [], np.ones(len(rows), dtype=bool)
-    for family in offered:
-        response = family.link(y)
-        spread = mad(response - np.median(response)) or 1.0
-        z = np.column_stack([level, *columns, response / spread])
-        remove_levels(z[:, 1:], level, group)
-        residuals = fit_monotone(z, level > 0).residuals * spread
-        series = panel.series_scales(residuals, group, level > 0)
-        scales: Floats = level
-        if series is not None:  # or the largest series would decide the fit of the smallest
-            z /= series[group, None]
-            residuals = fit_monotone(z, level > 0).residuals * spread * series[group]
-            refined = panel.series_scales(residuals, group, level > 0)
-            scales = (series if refined is None else refined)[group]
-        scales = scales * _scales(response - residuals, residuals / scales) + 1e-9 * spread
-        stretch = np.maximum(y, 0) + family.offset if family.name == "log" else 1
-        # Student's t with 5 degrees of freedom: the tails of real errors.
-        densities.append(
-            -3 * np.log1p(np.square(residuals / scales) / 4) - np.log(scales * stretch)
-        )
-        ordinary &= np.abs(residuals) < FAR * scales
+        x = np.hstack([x, np.abs(x[:, continuous])])
+    patterns = detection.affordable(detection.possible(design), len(rows) // 10)
+    clock = None if data.clock is None else data.clock[rows]
+    calendar = basis.columns(patterns if design.ordered else (), data.tick[rows], clock)
+    y, group = data.y[rows], np.unique(data.group[rows], return_inverse=True)[1]
+    densities = np.array([_densities(f, y, np.hstack([x, calendar]), group) for f in offered])
+    ordinary = np.isfinite(densities).all(axis=0)
+    totals = densities[:, ordinary].sum(axis=1)
     best, margin = 0, max(LEAST_GAIN, LEAST_GAIN_A_ROW * len(rows))
-    for index, density in enumerate(densities):
-        if (density - densities[best])[ordinary].sum() > margin:
-            best = index
+    for index, total in enumerate(totals):
+        best = index if total > totals[best] + margin else best
+    if best and offered[0].name == "normal":
+        # Errors that multiply are not enough, if the predictors act far more clearly by adding.
+        without = np.array([_densities(offered[k], y, calendar, group) for k in (0, best)])
+        ordinary &= np.isfinite(without).all(axis=0)
+        adding, multiplying = (densities[[0, best]][:, ordinary] - without[:, ordinary]).sum(axis=1)
+        best *= bool(adding < 2 * max(multiplying, margin + x.shape[1]))
     return offered[best]
+
+
+def _densities(family: Family, y: Floats, x: Floats, group: Ints) -> Floats:
+    """Each row's log likelihood under a robust fit; minus infinity for an outlier."""
+    response, level, every = family.link(y), np.ones(len(y)), np.ones(len(y), dtype=bool)
+    spread = mad(response - np.median(response)) or 1.0
+    z = np.column_stack([level, x, response / spread])
+    remove_levels(z[:, 1:], level, group)
+    residuals = fit_monotone(z, every).residuals
+    scales: Floats = level
+    if (series := panel.series_scales(residuals, group, every)) is not None:
+        # Unweighted, the largest series would decide the fit of the smallest.
+        residuals = fit_monotone(z / series[group, None], every).residuals * series[group]
+        refined = panel.series_scales(residuals, group, every)
+        scales = (series if refined is None else refined)[group]
+    scales = scales * _scales((z[:, -1] - residuals) / scales, residuals / scales) + 1e-9
+    stretch = np.maximum(y, 0) + family.offset if family.name == "log" else 1
+    sizes = np.abs(residuals / scales)
+    # Student's t with 5 degrees of freedom: the tails of real errors.
+    densities = -3 * np.log1p(np.square(sizes) / 4) - np.log(scales * spread * stretch)
+    return np.where(sizes < FAR, densities, -np.inf)
 
 
 def _scales(fitted: Floats, residuals: Floats) -> Floats:
     """The spread of the residuals as it changes with the fitted value."""
-    bins = np.array_split(np.argsort(fitted), int(np.clip(len(fitted) // 100, 1, 5)))
+    bins = np.array_split(np.argsort(fitted), int(np.clip(len(fitted) // 40, 1, 5)))
     middles = [np.median(fitted[rows]) for rows in bins]
     return np.interp(fitted, middles, [mad(residuals[rows]) for rows in bins])

@@ -128,7 +128,7 @@ class _WorkingModel:
         if self.settings.adjust_words == {"auto"}:
             adjustments = trends.tested(design, adjustments, fit.terms, fit.estimates, self.kept)
         shared = 0.0
-        if design.ordered and design.groups > 1:
+        if design.ordered and design.groups > 1 and panel.alike(self.scales):
             shared = panel.shared_variance(self.matrix, design.date, self.kept)
         return Filtered(
             design, fit, self.matrix, residuals, self.usable, self.ar, adjustments,

@@ -13,6 +13,7 @@ from rss_cli.stats.robust.mm import fit_monotone
 LEAST_LENGTH = 5  # rows in a typical series, to tell its scale
 CLIP = 3.0  # scales
 CLEAR = 3.0  # standard errors
+ROUNDS = 3
 LARGE = 100.0  # a ratio of variances that leaves dates a say only on what all series share
 
 
@@ -40,17 +41,32 @@ def series_scales(errors: Floats, group: Ints, sound: Bools) -> Floats | None:
     return np.exp(logs * real / (real + noise))
 
 
+def alike(scales: Floats | None) -> bool:
+    """Whether the series are of one order of size, so that one shock can move them all alike.
+
+    Others are not filtered for shared shocks. Their tests still count evidence by date.
+    """
+    return scales is None or bool(scales.max() < 10 * scales.min())
+
+
 def shared_variance(matrix: Matrix, date: Ints, kept: Bools) -> float:
     """The variance of the shocks that the rows of a date share, over that of their own.
 
-    It is 0 unless a one-way analysis of variance by date is clear about it. Slopes are fitted as
-    if it were large, or a column that moves with those shocks would hide them.
+    It is 0 unless a one-way analysis of variance by date is clear about it. Slopes are first fitted
+    as if it were large, or a column that moves with those shocks would hide them.
     """
-    z, date = matrix.z[kept], date[kept]
-    within = z.copy()
-    remove_shared(within, date, LARGE)
-    residuals = z @ np.append(-fit_monotone(within, np.ones(len(z), dtype=bool)).coefficients, 1)
-    residuals -= residuals.mean()
+    z, date, ratio = matrix.z[kept], date[kept], LARGE
+    for _ in range(ROUNDS):
+        within = z.copy()
+        remove_shared(within, date, ratio)
+        slopes = fit_monotone(within, np.ones(len(z), dtype=bool)).coefficients
+        if not (ratio := _variance_ratio(z @ np.append(-slopes, 1), date)):
+            break
+    return ratio
+
+
+def _variance_ratio(residuals: Floats, date: Ints) -> float:
+    residuals = residuals - residuals.mean()
     counts, sums = np.bincount(date), np.bincount(date, residuals)
     dates, n = np.count_nonzero(counts), len(date)
     if dates < 3 or n < 1.5 * dates:

@@ -84,7 +84,9 @@ def scores(
             bent = transformed(form)
             bent -= white[0] * (_dot(bent, white[0]) / _dot(white[0], white[0]))
             # The response is tried too, as a column in the model may be imitating this curve.
-            found.append(np.square(response @ bent) / _dot(bent, bent) / (np.mean(response**2) + 1e-30))
+            found.append(
+                np.square(response @ bent) / _dot(bent, bent) / (np.mean(response**2) + 1e-30)
+            )
             white.append(bent)
         points = np.max([np.square(later @ w / spread) / _dot(w, w) for w in white], axis=0)
         found += [_by_blocks(smooth, w) for w in white[:3] if len(smooth)]

@@ -103,7 +103,9 @@ class _Search:
         """For the variables that the screen passes, and those that have a shape."""
         straight, menu = self.design.straight, self.menu
         partners = self._partners()
-        fit = screen.Fitted(self.fitted, self.matrix.adjustments, self.matrix.response, self.residuals)
+        fit = screen.Fitted(
+            self.fitted, self.matrix.adjustments, self.matrix.response, self.residuals
+        )
         x = straight.x(straight.terms, self.rows)
         x[~self.evidence.trusted[self.rows]] = 0
         multipliers = [x[:, straight.dataset.owner == v][:, 0] for v in partners]
