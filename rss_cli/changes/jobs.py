@@ -12,8 +12,8 @@ from rss_cli import files
 from rss_cli.artifacts.opening import open_result
 from rss_cli.artifacts.outputs import ENDINGS, header
 from rss_cli.batch.workdir import STALE
+from rss_cli.changes.drivers import model_changes
 from rss_cli.changes.inputs import input_changes
-from rss_cli.changes.model import model_changes
 from rss_cli.changes.results import Change, Diff, JobDiff
 from rss_cli.errors import DataError, UsageError
 from rss_cli.method.results import Result

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Kind = Literal[
-    "job", "response", "gained", "lost", "effect", "pattern", "option", "data", "warning"
+    "job", "response", "gained", "lost", "effect", "shape", "pattern", "option", "data", "warning"
 ]
 
 

@@ -20,8 +20,9 @@ def diff(
 ) -> None:
     """Show what changed between two results, and exit with 3 if it matters.
 
-    Lists drivers gained and lost, effects that moved beyond their uncertainty, and changes in the
-    data that may explain them. A swap between substitutes or borderline variables does not matter.
+    Lists drivers gained and lost, effects and patterns that moved beyond their uncertainty, and
+    changes in the data that may explain them. A swap between substitutes or borderline variables
+    does not matter.
 
     Examples:
         rss diff yesterday.parquet today.parquet

@@ -12,6 +12,7 @@ from scipy.signal import lfilter
 
 import rss_cli
 from rss_cli.commands.app import run
+from rss_cli.method.results import Pattern
 
 
 def series(seed=0, n=400, **slopes):
@@ -70,6 +71,89 @@ def test_an_effect_that_moved():
     found = rss_cli.diff(fit(series()), fit(series(1, a=3)))
     assert important(found) == [("effect", "a")]
     assert found.changes[0].new / found.changes[0].old == pytest.approx(1.5, abs=0.15)
+
+
+def test_effects_are_compared_over_the_same_move():
+    old, new = series(), series(1)
+    wider = new.assign(a=3 * new.a, y=new.y + 4 * new.a)  # the same slope over thrice the range
+    assert fit(wider).effects[0].change > 2.5 * fit(old).effects[0].change
+    assert not rss_cli.diff(fit(old), fit(wider)).matters
+
+
+def test_a_line_that_became_a_curve():
+    new = series(1)
+    found = rss_cli.diff(fit(series()), fit(new.assign(y=new.y - 2 * new.a + 3 * new.a**2)))
+    assert important(found) == [("effect", "a")]
+    assert [change.name for change in found.changes if change.kind == "shape"] == ["a"]
+
+
+def test_effects_that_multiply_are_compared_in_percent():
+    def logged(seed, level, **slopes):
+        frame = series(seed, **slopes)
+        return fit(frame.assign(y=level * np.exp(frame.y / 5)), family="log")
+
+    old = logged(0, 10)
+    assert not rss_cli.diff(old, logged(1, 30)).matters
+    assert important(rss_cli.diff(old, logged(1, 10, a=3))) == [("effect", "a")]
+
+
+def test_a_level_that_only_one_result_has():
+    def factor(seed, levels):
+        frame, codes = series(seed), np.random.default_rng(9).integers(3, size=400)
+        return fit(frame.assign(d=np.array(list(levels))[codes], y=frame.y + 2 * codes))
+
+    assert not rss_cli.diff(factor(0, "pqr"), factor(1, "pqs")).matters
+    assert important(rss_cli.diff(factor(0, "pqr"), factor(1, "rqp"))) == [("effect", "d")]
+
+
+def test_a_season_that_grew():
+    def seasonal(seed, height):
+        frame = series(seed, 1100)
+        wave = np.sin(2 * np.pi * frame.index.to_numpy() / 365.25)
+        return fit(frame.assign(y=frame.y + height * wave))
+
+    old = seasonal(0, 2)
+    assert not rss_cli.diff(old, seasonal(1, 2)).matters
+    grown = rss_cli.diff(old, seasonal(1, 5))
+    assert important(grown) == [("pattern", "season")]
+    assert (grown.changes[0].old, grown.changes[0].new) == pytest.approx((4, 10), abs=0.8)
+
+
+def shift(size, row):
+    """With a standard error of 1."""
+    return Pattern("shift", size, size - 1.96, size + 1.96, 0, row=row)
+
+
+TREND = Pattern("trend", 20, 19, 21, 0, per="year")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "shown", "matters"),
+    [
+        # Three sizes are compared, so the limit is 2.935 * sqrt(2) = 4.15.
+        ([shift(10, 200)], [shift(14.1, 205)], 0, 0),
+        ([shift(10, 200)], [shift(14.2, 205)], 1, 1),
+        ([shift(10, 200)], [shift(10, 300)], 2, 2),
+        ([], [shift(5, 200)], 1, 0),
+        ([TREND], [TREND, shift(10, 200)], 1, 1),
+        ([TREND], [shift(10, 200)], 2, 0),
+    ],
+)
+def test_shifts_and_trends(old, new, shown, matters):
+    base = fit(series())
+    sides = (
+        replace(base, selection=replace(base.selection, patterns=tuple(each)))
+        for each in (old, new)
+    )
+    found = rss_cli.diff(*sides)
+    assert (len(found.changes), len(important(found))) == (shown, matters)
+
+
+def test_a_shift_before_the_new_data_is_not_lost():
+    old = fit(series())
+    old = replace(old, selection=replace(old.selection, patterns=(shift(10, 50),)))
+    assert not rss_cli.diff(old, fit(series()[100:])).matters
+    assert rss_cli.diff(old, fit(series()[20:])).matters
 
 
 def test_a_swap_of_substitutes_is_shown_and_does_not_matter():
@@ -195,6 +279,7 @@ def test_mistakes(rss):
 def test_an_artifact_of_the_first_format():
     old = rss_cli.load(Path(__file__).parents[1] / "fixtures/format1.selected.parquet")
     frame = old.source.table.to_pandas()
-    assert not rss_cli.diff(old, rss_cli.select(frame, "PM10")).matters
-    doubled = rss_cli.select(frame.assign(NO2=frame.NO2 * 2), "PM10")
+    straight = {"target": "PM10", "shapes": "none", "family": "normal"}
+    assert not rss_cli.diff(old, rss_cli.select(frame, **straight)).matters
+    doubled = rss_cli.select(frame.assign(NO2=frame.NO2 * 2), **straight)
     assert important(rss_cli.diff(old, doubled)) == [("effect", "NO2")]
