@@ -17,9 +17,9 @@ from rss_cli.stats.rows import scattered
 from rss_cli.stats.series.ar import MAX_ROOT
 
 MANY = 0.1  # of the rows
-# With the rows sorted by the response, noise makes a column step backwards about half the time,
-# however strong its effect. A function of the response hardly ever does.
-FEW_REVERSALS, LEAST_VALUES = 0.15, 10
+# With the rows sorted by the response, noise makes a column step backwards now and then,
+# even if its effect is strong. A function of the response does not.
+FEW_REVERSALS, LEAST_VALUES = 0.005, 10
 CONTRADICTION = 0.01  # the p-value at which an ordinary fit is clear about the other sign
 SAMPLE_ROWS = 20_000
 
@@ -57,7 +57,7 @@ def _restatements(design: Design, result: Result) -> Iterator[Doubt]:
     rows = rows[np.argsort(data.y[rows], kind="stable")]
     for name in result.selected:
         for term in np.flatnonzero(data.owner == design.index[name])[:1]:
-            steps = np.diff(data.x[rows, term])
+            steps = np.diff(data.x[rows, term])[np.diff(data.y[rows]) > 0]
             up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
             if up + down >= LEAST_VALUES and min(up, down) < FEW_REVERSALS * (up + down):
                 yield Doubt(

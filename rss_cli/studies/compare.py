@@ -111,7 +111,7 @@ def run_once(source: Source, settings: Settings, hidden: Bools) -> Run:
 
 def _test_rows(source: Source, layout: Layout, settings: Settings, hidden: Bools) -> HeldOut:
     """The hidden rows that any selection could predict, so that all methods face the same ones."""
-    every = encode(source, layout, settings)
+    every = encode(source, layout, settings, earlier=source, same_rows=True)
     rows = np.unique(every.position[hidden])
     rows = rows[rows >= 0]
     seen = every.group[rows] < max(len(layout.group_labels), 1)

@@ -163,7 +163,8 @@ def test_an_artifact_without_its_metadata_is_refused(rectified):
     for data in (frame, "saved.parquet", "saved.csv", "r.csv"):
         with pytest.raises(DataError, match="but not the metadata"):
             open_input(data, {})
-    assert run(frame.filter(regex="^(?!_rss_)"), "select", **PM10).selected == ("NO2", "wind")
+    again = run(frame.filter(regex="^(?!_rss_)"), "select", **PM10)
+    assert again.coefficients == run("data.csv", "select", **PM10).coefficients
 
 
 @pytest.mark.parametrize("length", [4, 100, -2000, -1])

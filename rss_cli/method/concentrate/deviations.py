@@ -29,12 +29,11 @@ class Deviations:
 
     def _measure(self, states: bool) -> None:
         design, order = self.design, np.argsort(self.kind, kind="stable")
-        continuous = design.continuous(self.terms)
         for kind, rows in enumerate(np.split(order, np.cumsum(np.bincount(self.kind))[:-1])):
             own = kind >= design.groups
             if len(rows) >= (1 if own else LEAST_ROWS):
                 x = design.x(self.terms, rows[scattered(len(rows), 2000)])
-                self.centre[kind] = np.median(x, axis=0) * continuous * states
+                self.centre[kind] = np.median(x, axis=0) * states
                 spread = mad(x - self.centre[kind])
                 self.spread[kind] = np.where(spread > (1 if own else WIDER), spread, 1)
         self.uniform = not states and bool((self.spread == 1).all())

@@ -91,7 +91,7 @@ def judge(
         innovations = filter_.apply(errors)
         centre, scale = _standards(design, innovations, ~wrong & ~spikes, volatility, shrinkage)
         sizes = np.abs(innovations - centre) / scale
-        if step and design.ordered and not design.family.linearised and scale > TINY_SCALE:
+        if step and design.ordered and design.family.robust and scale > TINY_SCALE:
             limit = 3 if volatility is None else 3 * volatility
             volatility = local_scales(np.minimum(sizes, limit), ~holes)
         scales = scale * (np.ones(design.n) if volatility is None else volatility)

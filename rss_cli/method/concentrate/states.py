@@ -9,6 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from rss_cli.arrays import Bools, Floats, Ints
+from rss_cli.method.concentrate.leverage import TIED_FAR
 from rss_cli.method.design import Design
 from rss_cli.stats.linear import gram
 from rss_cli.stats.robust.location import mad
@@ -28,12 +29,13 @@ def found(design: Design, terms: Ints, doubted: Bools, ar: float) -> Ints | None
     """Each row's state, from 1, and 0 for the rest. `ar` is the errors' first autocorrelation."""
     least = max(LEAST_SHARE * design.n, LEAST_ROWS)
     continuous = design.continuous(terms)
-    if doubted.sum() < least or doubted.mean() > 0.75 or not continuous.any():
+    if doubted.sum() < least or doubted.mean() > 0.75:
         return None
     rest = design.x(terms, np.flatnonzero(~doubted)[stretches(int((~doubted).sum()), MOST_ROWS)])
     centre, rows = np.median(rest, axis=0), np.flatnonzero(doubted)
-    distances = (design.x(terms, rows) - centre) / (mad(rest - centre) + 1e-300)
-    sides = np.hstack([distances > APART, distances < -APART]) & np.tile(continuous, 2)
+    reach = np.where(continuous, APART * mad(rest - centre), TIED_FAR)
+    distances = design.x(terms, rows) - centre
+    sides = np.hstack([distances > reach, distances < -reach])
     state = np.zeros(design.n, dtype=np.int64)
     for number in range(1, MOST_STATES + 1):
         members = sides[:, sides.sum(axis=0).argmax()].copy()

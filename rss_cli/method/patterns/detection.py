@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -11,9 +11,9 @@ from scipy import special
 from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.errors import DataError
 from rss_cli.method.design import Design
+from rss_cli.method.patterns import shifts
 from rss_cli.method.patterns.basis import columns
 from rss_cli.method.patterns.calendar import YEAR
-from rss_cli.method.patterns.discovery import Remainder, discover
 from rss_cli.method.results import Adjustment
 from rss_cli.settings import ADJUSTMENTS
 from rss_cli.stats.linear import gram
@@ -21,11 +21,12 @@ from rss_cli.stats.linear.levels import remove_levels
 from rss_cli.stats.rows import chunks, stretches
 from rss_cli.stats.series.ar import whitener
 from rss_cli.stats.series.ar_fit import corrected, fit_ar
+from rss_cli.stats.series.periodogram import strongest_period
 
 MOST_ORDER = 6  # of the AR model in the tests
 LEVEL = 0.01  # for a first harmonic or a linear trend; the k-th needs LEVEL / k^2
 MOST_ROWS = 60_000  # in the tests
-MOST_DISCOVERIES = 3  # level shifts, and cycles that the calendar does not name
+MOST_CYCLES, MOST_HARMONICS = 3, 6  # of those that the calendar does not name
 ROWS_PER_COLUMN = 4
 CLIP = 4.0  # robust deviations of the response and the predictors, in the tests
 _NEEDS = {
@@ -54,22 +55,51 @@ def detected(design: Design, errors: Floats, terms: Ints, usable: Bools) -> tupl
     offered = possible(design)
     response = np.clip(design.errors(np.zeros(design.n))[rows, None], -CLIP, CLIP)
     fit = np.column_stack([np.clip(design.x(terms, rows), -CLIP, CLIP), errors[rows]])
-    for _ in range(MOST_DISCOVERIES + 1):
+    for discoveries in range(MOST_CYCLES + 2):
         offered.sort(key=lambda each: not _slow(each))
         offered = affordable(offered, len(rows) - design.groups)
         needs, remainders = zip(*_tests(design, offered, [response, fit], rows), strict=True)
         sizes = np.max(needs, axis=0).tolist()
         found = tuple(replace(each, size=n) for each, n in zip(offered, sizes, strict=True) if n)
-        new = next(filter(None, (discover(design, left, rows) for left in remainders)), None)
-        if new is None or new in offered:
+        # What proved too small is not tried again.
+        settled = [*(each for each in offered if _slow(each)), *(e for e in found if not _slow(e))]
+        cycle = _cycle(design, remainders, rows) if discoveries < MOST_CYCLES else None
+        if cycle and cycle.period not in [each.period for each in offered]:
+            offered = [*settled, cycle]
+        elif any(each.kind == "shift" for each in offered):
             break
-        if new.kind == "shift":
-            # It goes before the trend, which would stand in for it. Fast cycles are settled.
-            slow = [each for each in offered if _slow(each)]
-            offered = [new, *slow, *(each for each in found if not _slow(each))]
+        elif new := _shifts(design, remainders, rows):
+            offered = [*new, *settled]  # before the trend, which would stand in for them
         else:
-            offered.append(new)
+            break
     return found
+
+
+@dataclass(frozen=True)
+class _Remainder:
+    """What the patterns so far leave of a series."""
+
+    noise: Floats  # after whitening
+    errors: Floats  # before it, with only the start of each slow pattern fitted
+    slow: Floats  # the level, and the slow patterns in full
+    order: int  # of the AR model
+
+
+def _cycle(design: Design, remainders: Iterable[_Remainder], rows: Ints) -> Adjustment | None:
+    """One that the calendar does not announce."""
+    for left in remainders:
+        if period := strongest_period(left.noise, design.dataset.tick[rows]):
+            return Adjustment("cycle", min(int(period / 2), MOST_HARMONICS), 0.0, period, False)
+    return None
+
+
+def _shifts(design: Design, remainders: Iterable[_Remainder], rows: Ints) -> list[Adjustment]:
+    places: list[int] = []
+    for left in remainders:
+        known = np.column_stack([left.slow, *(np.arange(len(rows)) >= at for at in places)])
+        places += shifts.found(design, rows, left.errors, known, left.order)
+    ticks = design.dataset.tick[rows[sorted(set(places))]].tolist()
+    return [Adjustment("shift", 1, float(tick), 0.0, on_clock=False) for tick in ticks]
 
 
 def possible(design: Design) -> list[Adjustment]:
@@ -113,7 +143,7 @@ def _width(adjustment: Adjustment) -> int:
 
 def _tests(
     design: Design, offered: list[Adjustment], regressions: list[Floats], rows: Ints
-) -> Iterator[tuple[list[int], Remainder]]:
+) -> Iterator[tuple[list[int], _Remainder]]:
     """For each regression, response last: the size that each adjustment needs, and what is left.
 
     Harmonics and degrees are tested by their sequential sums of squares after whitening: slow
@@ -124,13 +154,13 @@ def _tests(
     data, every = design.dataset, np.ones(len(rows), dtype=bool)
     tick, group = data.tick[rows], data.group[rows]
     basis = columns(offered, tick, None if data.clock is None else data.clock[rows])
-    lasting = sum(each.size for each in offered if _width(each) == 1)
     slow = sum(each.width for each in offered if _slow(each))
     leading = [
         not _slow(each) or column < _width(each) for each in offered for column in range(each.width)
     ]
     levels = design.groups + sum(_width(each) for each in offered if _slow(each))
     order = int(np.clip(len(rows) // design.groups // 30, 2, MOST_ORDER))
+    lasting = _beside(every, basis[:, :slow])
     responses = [each[:, -1] for each in regressions]
     series = _beside(every, basis.compress(leading, axis=1), *responses)
     unwhitened = _fit(series, group, len(responses))[1].T
@@ -148,7 +178,7 @@ def _tests(
             width, steps = _width(each), range(1, each.size + 1)
             tails = [special.chdtrc(width, sum(next(scores) for _ in range(width))) for _ in steps]
             sizes.append(max((k for k in steps if tails[k - 1] < LEVEL / k**2), default=0))
-        yield sizes, Remainder(noise, z[:, : 1 + lasting], ar)
+        yield sizes, _Remainder(noise, errors, lasting, order)
 
 
 def _beside(*parts: Floats | Bools) -> Floats:

@@ -8,6 +8,7 @@ from rss_cli.arrays import Bools, Floats
 from rss_cli.method.design import Design
 from rss_cli.method.matrix import Matrix
 from rss_cli.method.results import Autocorrelation
+from rss_cli.stats.linear.levels import remove_levels
 from rss_cli.stats.robust.mm import fit_squares
 from rss_cli.stats.series.durbin_watson import autocorrelations, null_distribution
 
@@ -27,7 +28,7 @@ def autocorrelation(
     time, classical = design.time[rows], fit_squares(matrix.z, usable)
     pairs = int(np.count_nonzero(np.diff(time) == 1))
     clipped = np.clip(residuals[rows], -CLIP * scale, CLIP * scale)
-    clipped -= clipped.mean()
+    remove_levels(clipped[:, None], np.ones(len(rows)), design.dataset.group[rows])
     if pairs < LEAST_PAIRS or classical.exact or not clipped.any():
         return None
     null = null_distribution(matrix.regressors, rows, design.time, design.dataset.group)

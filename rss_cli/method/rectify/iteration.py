@@ -167,7 +167,8 @@ class _WorkingModel:
 
     def _find_states(self) -> bool:
         design, terms = self.design, self.fit.terms
-        distant = self.distance > (leverage.cutoff(design, terms) or np.inf)
+        distant = np.zeros(design.n, dtype=bool)
+        distant[self.suspects.rows] = True
         ar = 0.0
         if design.ordered and distant.any():
             ar = autocorrelations(np.sign(self.fit.errors), design.time, 1)[0]

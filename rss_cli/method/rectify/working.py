@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rss_cli.arrays import Bools, Floats, Ints
+from rss_cli.method.concentrate.outliers import gross
 from rss_cli.method.design import Design
 from rss_cli.method.matrix import Matrix, RowTransform
 from rss_cli.method.rectify import diagnose
@@ -56,8 +57,18 @@ def first_fit(design: Design, tested: bool = True) -> tuple[WorkingFit, Autocorr
     if len(terms) < design.width <= min(design.n - design.groups - 2, MOST_CLASSICAL_TERMS):
         matrix = design.transform().apply(design.matrix(design.terms))
     _remove_group_levels(design, matrix, every)
-    residuals = errors if design.groups > 1 else fit.residuals
+    residuals = fit.residuals
+    if design.groups > 1:  # medians taken out of short series would leave a zero in each
+        residuals = _within_series(design, terms, fit.coefficients[1:])
     return first, diagnose.autocorrelation(design, matrix, every, residuals, fit.scale)
+
+
+def _within_series(design: Design, terms: Ints, start: Floats) -> Floats:
+    """Robust residuals about a level for each series, with the slopes fitted within them."""
+    matrix = design.transform().apply(design.matrix(terms))
+    sound = ~gross(design, design.errors(design.combine(terms, start)))
+    matrix.remove_levels(design.dataset.group, sound)
+    return design.family.fit(matrix.z, sound, np.append(0, start)).residuals
 
 
 def refit(

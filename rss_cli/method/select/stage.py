@@ -23,6 +23,9 @@ from rss_cli.stats.stability import error_control
 
 PAPER_THRESHOLD = 0.6
 THRESHOLD_RANGE = (0.2, 0.5)  # of the default method
+# Standard errors of a frequency. Within the first a variable is borderline. Within the second, the
+# selection is tried again with it on the other side of the threshold.
+CLOSE, UNSURE, MOST_UNSURE = 2.0, 3.5, 6
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class _Choice:
     selected: Bools
     threshold: float
     exact: bool
+    shaky: Bools | None = None  # another seed may change its fate
     fits: int = 1
     level: float | None = None
     multisplit: Floats | None = None
@@ -111,12 +115,23 @@ def _by_splits(searcher: Searcher, straight_share: float, progress: Progress) ->
         names = listing([design.dataset.layout.variables[index].name for index in leaders])
         notes.append(f"{names} passed the threshold with the votes of near duplicates.")
     confirming = robust and settings.threshold is None and settings.expected_false is None
-    selected = frequent.copy()
-    if confirming:
-        selected = confirmer.confirmed(frequent, level, settings.max_size)
-    elif settings.max_size is not None:
-        selected[confirmer.ranked(frequent)[design.forced.sum() + settings.max_size :]] = False
-    selected = _with_partners(design, selected, confirmer, settings.max_size)
+
+    def decided(passed: Bools) -> Bools:
+        kept = passed.copy()
+        if confirming:
+            kept = confirmer.confirmed(passed, level, settings.max_size)
+        elif settings.max_size is not None:
+            kept[confirmer.ranked(passed)[design.forced.sum() + settings.max_size :]] = False
+        return _with_partners(design, kept, confirmer, settings.max_size)
+
+    selected = decided(frequent)
+    # Another seed may move these across the threshold, and through them change the fate of others.
+    error = math.sqrt(threshold * (1 - threshold) / len(voted))
+    distance = np.abs(frequency - threshold) + design.forced
+    shaky = distance < CLOSE * error
+    unsure = [v for v in np.argsort(distance)[:MOST_UNSURE] if distance[v] < UNSURE * error]
+    for moved in [[v] for v in unsure] + [unsure] * (len(unsure) > 1):
+        shaky |= decided(frequent ^ np.isin(np.arange(len(frequent)), moved)) != selected
 
     bounds = {
         "Meinshausen-Bühlmann": error_control.meinshausen_buehlmann(mean_size, count, threshold)
@@ -131,6 +146,7 @@ def _by_splits(searcher: Searcher, straight_share: float, progress: Progress) ->
         frequency=frequency,
         frequent=frequent,
         selected=selected,
+        shaky=shaky,
         threshold=threshold,
         exact=votes.exact,
         fits=len(voted),
@@ -187,9 +203,8 @@ def _threshold(
 
 
 def _candidates(design: Design, choice: _Choice, stand_ins: dict[int, int]) -> list[Candidate]:
-    variables, threshold = design.dataset.layout.variables, choice.threshold
-    error = math.sqrt(threshold * (1 - threshold) / choice.fits)
-    close = (np.abs(choice.frequency - threshold) <= 2 * error) & (error > 0)
+    variables = design.dataset.layout.variables
+    close = np.zeros(len(variables), dtype=bool) if choice.shaky is None else choice.shaky
     candidates = []
     for index, variable in enumerate(variables):
         status: Status = "unconfirmed" if choice.frequent[index] else "below threshold"

@@ -1,36 +1,31 @@
-"""Where a series moves to a new level for good."""
+"""How well a step at each row would fit a series with AR errors."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from rss_cli.arrays import Floats
+from rss_cli.stats.linear import gram
 from rss_cli.stats.robust.location import mad
 
-MARGIN = 0.05  # the share of the series that must lie on each side
-CLIP = 3.0  # scales
 
-
-def strongest_shift(noise: Floats, fitted: Floats, ar: Floats) -> tuple[int, float]:
-    """The first row after the likeliest step in whitened residuals, and its standard score.
-
-    `fitted` holds the whitened columns that were fitted. A shock is one large residual, while a
-    step also leaves a run of small ones, so the score is counted with the residuals clipped.
+def step_scores(series: Floats, fitted: Floats, ar: Floats, clip: float) -> Floats:
+    """Shape (n, 2): the standard score of a step that starts at each row, and the same with the
+    residuals clipped at so many scales. The series and the columns `fitted` are whitened.
     """
-    n, scale = len(noise), mad(noise)
-    if n < 3 / MARGIN or not scale:
-        return 0, 0.0
-    basis = np.linalg.qr(fitted)[0]
-    clipped = np.clip(noise / scale, -CLIP, CLIP)
-    columns = np.column_stack([basis, noise, clipped - basis @ (clipped @ basis)])
+    n = len(series)
+    variances, axes = np.linalg.eigh(fitted.T @ fitted)
+    spanned = variances > gram.DEPENDENT * variances[-1]
+    basis = fitted @ (axes[:, spanned] / np.sqrt(variances[spanned]))
+    noise = series - basis @ (series @ basis)
+    noise /= mad(noise) or np.inf
+    clipped = np.clip(noise, -clip, clip)
+    columns = np.vstack([basis.T, noise, clipped - basis @ (clipped @ basis)])
     # The product of every whitened step with these: filter backwards, then sum from the end.
     taps = np.append(1, -ar)
-    padded = np.pad(columns, ((0, len(ar)), (0, 0)))
-    backwards = sum(tap * padded[lag : lag + n] for lag, tap in enumerate(taps))
-    products = np.cumsum(np.flip(backwards, axis=0), axis=0)[::-1]
+    products = np.cumsum([np.convolve(column[::-1], taps)[:n] for column in columns], axis=1)[
+        :, ::-1
+    ]
     lengths = np.cumsum(np.square(np.cumsum(np.pad(taps, (0, n - len(taps))))))[::-1]
-    spare = np.maximum(lengths - np.square(products[:, :-2]).sum(axis=1), 1)
-    edge = int(MARGIN * n)
-    scores = (np.abs(products[:, -2:]) / np.sqrt(spare)[:, None])[edge:-edge]
-    best = int(scores[:, 0].argmax())
-    return edge + best, float(scores[best, 1])
+    spare = np.maximum(lengths - np.square(products[:-2]).sum(axis=0), 1)
+    return (np.abs(products[-2:]) / np.sqrt(spare)).T
