@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
     from rss_cli.changes.results import Diff
     from rss_cli.method.stepwise import Stepwise
+    from rss_cli.prediction.explain import Explanation
     from rss_cli.prediction.predictions import Predictions
     from rss_cli.studies.compare import Comparison
     from rss_cli.studies.simulate import Simulation
@@ -132,13 +133,32 @@ def load(path: File) -> Result:
 
 
 def report(
-    result: Result | File,
+    result: Result | File | Sequence[Result | File],
     format: Literal["table", "json", "csv", "names", "html", "markdown", "flagged"] = "table",
 ) -> str:
-    """A result, or an artifact's, as text. "flagged" is the CSV of the rows set aside."""
-    from rss_cli.views.formats import document
+    """A result, or an artifact's, as text. "flagged" is the CSV of the rows set aside.
 
-    return document(_result(result), format)
+    A work folder, or a list of results or artifacts, gives one report for the batch.
+    """
+    from rss_cli.views.formats import batch_document, document
+
+    if isinstance(result, Result | str | os.PathLike):
+        if isinstance(result, Result) or not os.path.isdir(result):
+            with _one_thread():
+                return document(_result(result), format)
+        result = [result]
+    from rss_cli.batch.saved import saved_jobs
+
+    names = [each if isinstance(each, Result) else os.fspath(each) for each in result]
+    return batch_document(saved_jobs(names), format)
+
+
+def explain(result: Result | File) -> Explanation:
+    """Split each analysed row of a selection into its drivers, trend, cycles and residual."""
+    from rss_cli.prediction.explain import explain
+
+    with _one_thread():
+        return explain(_result(result))
 
 
 def predict(

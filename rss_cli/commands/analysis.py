@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import shlex
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from rss_cli.commands.streams import Streams
 from rss_cli.errors import UsageError
+from rss_cli.views.text import by_label, count
 
 if TYPE_CHECKING:
+    from rss_cli.batch.jobs import Outcome
+    from rss_cli.batch.workdir import Slot
     from rss_cli.commands.options import Given
     from rss_cli.method.results import Result
 
@@ -93,3 +97,45 @@ def present(result: Result, streams: Streams) -> None:
         from rss_cli.views.formats import document
 
         streams.write(document(result, streams.format))
+
+
+def heeded(job: Outcome, streams: Streams) -> Outcome:
+    """The job, once its error or its warnings have been said."""
+    label = ", ".join(filter(None, (job.input, by_label(job.by), job.target)))
+    if job.result is None:
+        streams.error(str(job.error), label)
+    else:
+        streams.warnings(job.result.warnings, label)
+    return job
+
+
+def present_batch(outcomes: Iterable[Outcome], streams: Streams) -> set[Slot | None]:
+    """Stream JSON and CSV in job order, or gather the table. Returns where results were kept."""
+    from rss_cli.views import records, results
+    from rss_cli.views.jobs import Job, said_once, titles
+
+    if streams.format == "csv":
+        streams.write(records.csv_lines([results.SELECTION_HEADER]))
+    jobs, done, guessed, reused = [], set(), set(), 0
+    for job in outcomes:
+        reused += job.reused
+        jobs.append(Job.of(heeded(job, streams)))
+        if job.result is not None:
+            done.add(job.slot)
+            if job.result.target not in guessed:
+                guessed.add(job.result.target)
+                streams.guess(job.result.layout)
+
+        if streams.format == "json":
+            streams.write(records.json_line(results.job_record(job)))
+        elif streams.format == "csv" and job.result is not None:
+            streams.write(records.csv_lines(results.selection_rows(job.result)))
+    for who, note in said_once(zip(titles(jobs), (job.notes for job in jobs), strict=True)):
+        streams.notes([note], who)
+    if jobs and streams.format == "table":
+        from rss_cli.views import batch
+
+        streams.show(batch.blocks(jobs, streams.width))
+    if reused:
+        streams.notes([f"Skipped {count(reused, 'finished job')} found in --workdir."])
+    return done

@@ -18,6 +18,7 @@ COMMANDS = {
     "rectify": "Stage by stage",
     "concentrate": "Stage by stage",
     "report": "Use a result",
+    "explain": "Use a result",
     "predict": "Use a result",
     "diff": "Use a result",
     "compare": "Study the methods",

@@ -39,10 +39,9 @@ def predict(
     from rss_cli.artifacts.opening import open_result
     from rss_cli.artifacts.outputs import staleness
     from rss_cli.prediction.predictions import predict
-    from rss_cli.views import predictions
+    from rss_cli.views import predictions, tables
 
-    ending = output.lower().rpartition(".")[2]
-    chosen = format or (ending if ending in ("json", "parquet") else "csv")
+    chosen = format or tables.format_of(output)
     with Streams(quiet, chosen, data, strict) as streams:
         if result == data == files.STREAM:
             raise UsageError("Only one of RESULT and DATA can come from stdin.")

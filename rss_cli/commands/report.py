@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from rss_cli.commands import analysis
-from rss_cli.commands.options import OUTPUT, Quiet, Strict, option
+from rss_cli.commands.options import OUTPUT, Quiet, Strict, expanded, option
 from rss_cli.commands.streams import Streams
 from rss_cli.errors import UsageError
 
@@ -21,8 +21,13 @@ _SUFFIXES = {
 
 
 def report(
-    artifact: Annotated[
-        str, typer.Argument(metavar="ARTIFACT", help="A saved result, or - for stdin.")
+    artifacts: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="ARTIFACT...",
+            help="A saved result, or - for stdin; for a batch, several or a work folder.",
+            callback=expanded,
+        ),
     ],
     output: Annotated[
         str | None,
@@ -49,12 +54,19 @@ def report(
     Examples:
         rss report result.parquet
         rss report result.parquet -o report.html --flagged outliers.csv
+        rss report results/ -o network.html
     """
     from rss_cli.artifacts.opening import open_result
     from rss_cli.files import STREAM, write_bytes
     from rss_cli.views.formats import document
 
+    artifact = artifacts[0]
     with Streams(quiet, format or "table", artifact, strict) as streams:
+        if len(artifacts) > 1 or os.path.isdir(artifact):
+            if flagged or format == "names":
+                raise UsageError("--flagged and --format names take a single artifact.")
+            _report_batch(artifacts, output or STREAM, format, streams)
+            return
         wanted = {}  # destination to format
         if output or format or flagged != STREAM:
             wanted[output or STREAM] = format or _format_of(output or STREAM)
@@ -73,6 +85,21 @@ def report(
             write_bytes(path, document(result, kind).encode(errors="backslashreplace"))
             if path != STREAM:
                 streams.hint(f"Wrote {path}.")
+
+
+def _report_batch(names: list[str], output: str, format: str | None, streams: Streams) -> None:
+    from rss_cli.batch.saved import saved_jobs
+    from rss_cli.files import STREAM, write_bytes
+    from rss_cli.views.formats import batch_document
+
+    format, jobs = format or _format_of(output), saved_jobs(names, [output])
+    if output == STREAM and format in ("table", "json", "csv"):
+        analysis.present_batch(jobs, streams)
+        return
+    page = batch_document((analysis.heeded(job, streams) for job in jobs), format)
+    write_bytes(output, page.encode(errors="backslashreplace"))
+    if output != STREAM:
+        streams.hint(f"Wrote {output}.")
 
 
 def _format_of(output: str) -> str:

@@ -1,6 +1,6 @@
 """`rss select`: one job, or a batch of them."""
 
-from collections.abc import Collection, Generator, Iterable
+from collections.abc import Collection, Generator
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -24,8 +24,6 @@ from rss_cli.commands.options import (
 from rss_cli.commands.streams import Streams, explain
 from rss_cli.errors import DataError, UsageError
 from rss_cli.settings import COLUMNS, Settings
-from rss_cli.views import records
-from rss_cli.views.text import by_label, count
 
 if TYPE_CHECKING:
     from rss_cli.batch.jobs import Outcome
@@ -113,7 +111,7 @@ def select(
     with Streams(quiet, format, data[0] if len(data) == 1 else None, strict) as streams:
         if not single:
             with closing(run_batch()) as outcomes:
-                retire_all_but(_present_batch(outcomes, streams))
+                retire_all_but(analysis.present_batch(outcomes, streams))
             return
         if output is not None:
             analysis.check_artifact_path(output, data[0], streams)
@@ -128,34 +126,3 @@ def select(
         if output is not None:
             unmark(output)
             analysis.hint("report", output, streams, "-o", "report.html")
-
-
-def _present_batch(outcomes: Iterable["Outcome"], streams: Streams) -> set["Slot | None"]:
-    """Stream JSON and CSV in job order, or gather the table. Returns where results were kept."""
-    from rss_cli.views import results
-
-    if streams.format == "table":
-        from rss_cli.views import batch
-    elif streams.format == "csv":
-        streams.write(records.csv_lines([results.SELECTION_HEADER]))
-    rows, done, reused = [], set(), 0
-    for job in outcomes:
-        label = ", ".join(filter(None, (job.input, by_label(job.by), job.target)))
-        reused += job.reused
-        if job.result is None:
-            streams.error(str(job.error), label)
-        else:
-            done.add(job.slot)
-            streams.remarks(job.result, label)
-
-        if streams.format == "table":
-            rows.append(batch.row(job))
-        elif streams.format == "json":
-            streams.write(records.json_line(results.job_record(job)))
-        elif job.result is not None:
-            streams.write(records.csv_lines(results.selection_rows(job.result)))
-    if rows:
-        streams.show(batch.blocks(rows, streams.width))
-    if reused:
-        streams.notes([f"Skipped {count(reused, 'finished job')} found in --workdir."])
-    return done

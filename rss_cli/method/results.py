@@ -176,6 +176,7 @@ class Effect:
     half_life: float | None = None
     partner: str | None = None  # a driver that the effect depends on
     by_hour: bool = False  # it depends on the time of day
+    turns: bool = False  # it is a curve that goes both down and up
 
 
 @dataclass(frozen=True)

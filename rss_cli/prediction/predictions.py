@@ -23,6 +23,7 @@ from rss_cli.prediction.fitted import (
     straight,
 )
 from rss_cli.prediction.intervals import NewRows, forecasts, margins
+from rss_cli.prediction.scoring import Score, out_of_range, scored
 from rss_cli.prepare.by import rows_of
 from rss_cli.prepare.new_rows import Encoded, encode
 from rss_cli.read import arrow
@@ -53,6 +54,7 @@ class Predictions:
     reason: pa.Array  # text: why a row has no prediction
     notes: tuple[str, ...] = ()
     warnings: tuple[Doubt, ...] = ()
+    score: Score | None = None  # where some responses are known
 
     def table(self) -> pa.Table:
         """The columns as `rss predict` writes them. A key that would clash gains underscores."""
@@ -80,8 +82,9 @@ def predict(
         source = replace(saved.source, name=source.name)
     new = _encoded(result, source)
     with np.errstate(over="ignore", invalid="ignore"):
-        values = own_units(layout.response, _numbers(result, new, level))[:, new.position]
-    values[~np.isfinite(values)] = np.nan
+        own = own_units(layout.response, _numbers(result, new, level))
+    own[~np.isfinite(own)] = np.nan
+    values = own[:, new.position]
     keys = {fold(name) for name in (*layout.time.columns, *layout.group_columns)}
     predictions = Predictions(
         input=source.name,
@@ -93,8 +96,10 @@ def predict(
         **dict(zip(NUMBERS, values, strict=True)),
         reason=_reasons(new, np.isnan(values[1])),
     )
+    predictions = replace(predictions, score=scored(result, new, *own[:5, :-1]))
     notes = (*source.notes, *_notes(result, predictions))
-    return replace(predictions, notes=notes, warnings=tuple(_warnings(predictions)))
+    warnings = (*_warnings(predictions), *out_of_range(result, new))
+    return replace(predictions, notes=notes, warnings=warnings)
 
 
 def _encoded(result: Result, source: Source) -> Encoded:
@@ -182,7 +187,5 @@ def _notes(result: Result, found: Predictions) -> Iterator[str]:
         yield f"Without {listing(absent)}, the rows are taken to follow the training rows directly."
     if result.settings.resample:
         yield f"The model is of periods of {result.settings.resample}: each row shows its period's."
-    checked = np.isfinite(found.observed + found.prediction)
-    if checked.sum() >= 100:
-        inside = ((found.low <= found.observed) & (found.observed <= found.high))[checked].mean()
-        yield f"{inside:.1%} of the {checked.sum():,} known responses lie between low and high."
+    if found.score:
+        yield str(found.score)

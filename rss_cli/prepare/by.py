@@ -21,7 +21,7 @@ from rss_cli.read.names import fold, matches, resolve
 from rss_cli.settings import Settings
 
 # Seasons go by their months, which holds in either hemisphere. No label depends on the locale.
-_LABELS = {
+LABELS = {
     "year": tuple(map(str, range(10_000))),
     "season": ("Dec-Feb", "Mar-May", "Jun-Aug", "Sep-Nov"),
     "month": tuple("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()),  # noqa: SIM905
@@ -41,7 +41,7 @@ def keys(
 ) -> tuple[dict[str, Key], TimeAxis | None]:
     """Each --by word's values, and the time axis if any came from that."""
     columns = table.column_names
-    parts = [part for part in _LABELS if not matches(part, columns)]
+    parts = [part for part in LABELS if not matches(part, columns)]
     words = [word for typed in by for word in _words(typed, columns, parts)]
     own = {word: _column(table, word) for word in words if word not in parts}
     if len(own) == len(set(words)):
@@ -56,7 +56,7 @@ def keys(
             f"--by {wanted} needs a column of that name, or dates. Name their columns with --time."
         )
     stamp = ordering.stamps(table, axis)
-    return {word: own.get(word) or _part(word, stamp, axis) for word in words}, axis
+    return {word: own.get(word) or calendar_part(word, stamp, axis) for word in words}, axis
 
 
 def rows_of(table: pa.Table, by: Mapping[str, str], axis: TimeAxis) -> Bools:
@@ -67,9 +67,9 @@ def rows_of(table: pa.Table, by: Mapping[str, str], axis: TimeAxis) -> Bools:
     for word, value in by.items():
         key = next((_column(table, name) for name in matches(word, table.column_names)), None)
         known = key is not None and fold(value) in map(fold, key.labels)
-        if not known and dated and value in _LABELS.get(word, ()):
+        if not known and dated and value in LABELS.get(word, ()):
             stamp = ordering.stamps(table.select(time).rename_columns([*axis.columns]), axis)
-            key = _part(word, stamp, axis)
+            key = calendar_part(word, stamp, axis)
         if key is not None:
             exact = [label == value for label in key.labels]  # jobs can differ only in case
             fitting = exact if any(exact) else [fold(label) == fold(value) for label in key.labels]
@@ -88,13 +88,13 @@ def _column(table: pa.Table, name: str) -> Key:
     code, labels = arrow.codes(cells.cast(pa.string()))
     if pa.types.is_timestamp(cells.type):
         labels = [label.removesuffix(".000000").removesuffix(" 00:00:00") for label in labels]
-    if not (pa.types.is_integer(cells.type) and (named_part(name) or fold(name) in _LABELS)):
+    if not (pa.types.is_integer(cells.type) and (named_part(name) or fold(name) in LABELS)):
         return Key(code, labels, in_time=False)
     order = np.argsort([int(label) for label in labels])
     return Key(np.append(np.argsort(order), -1)[code], [labels[i] for i in order.tolist()], True)
 
 
-def _part(word: str, stamp: Floats, axis: TimeAxis) -> Key:
+def calendar_part(word: str, stamp: Floats, axis: TimeAxis) -> Key:
     known, stamp = ~np.isnan(stamp), np.nan_to_num(stamp)
     day = stamp - axis.hour_ending  # 24:00 belongs to the day that it ends
     months = months_of(day)
@@ -105,5 +105,5 @@ def _part(word: str, stamp: Floats, axis: TimeAxis) -> Key:
         "weekday": weekday(day),
         "hour": stamp % DAY // HOUR,
     }[word]
-    known &= (code >= 0) & (code < len(_LABELS[word]))
-    return Key(np.where(known, code, -1).astype(np.int64), _LABELS[word], in_time=True)
+    known &= (code >= 0) & (code < len(LABELS[word]))
+    return Key(np.where(known, code, -1).astype(np.int64), LABELS[word], in_time=True)

@@ -2,96 +2,83 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from rich.cells import cell_len
 from rich.text import Text
 
-from rss_cli.batch.jobs import Outcome
-from rss_cli.method.results import Candidate
-from rss_cli.views import terminal
+from rss_cli.views import findings, terminal
+from rss_cli.views.jobs import Job, by_response, drivers, short_names, verdict
 from rss_cli.views.terminal import FAINT, GOOD, Block, text
 from rss_cli.views.text import by_label, count, plain
 
 _GAP = 2  # between columns
-_NAMED = 12  # never-selected variables are listed up to this many
+_NAMED = 12  # verdicts and never-selected variables are listed up to this many
 
 
-@dataclass(frozen=True)
-class Row:
-    """The little that the table needs of a job, so that a long batch holds no results."""
-
-    labels: tuple[str, str, str]  # input, part of the input, response
-    used: int | None = None  # None when the job failed
-    candidates: tuple[Candidate, ...] = ()
-
-
-def row(job: Outcome) -> Row:
-    result = job.result
-    if result is None or result.selection is None:
-        return Row((job.input, by_label(job.by), job.target or ""))
-    labels = (job.input, by_label(job.by), result.target)
-    return Row(labels, result.rows_used, result.selection.variables)
-
-
-def blocks(rows: Sequence[Row], width: int) -> Iterator[Block]:
+def blocks(jobs: Sequence[Job], width: int) -> Iterator[Block]:
     """Variables that do not fit in `width` columns continue in a table below."""
-    headers = ("Input", "By", "Response")
-    values = [{row.labels[at] for row in rows} - {""} for at in range(len(headers))]
-    shown = [at for at, distinct in enumerate(values) if len(distinct) > 1] or [0]
-    common = [at for at in (2, 0, 1) if values[at] and at not in shown]
-    failed = sum(row.used is None for row in rows)
-    yield terminal.facts(
-        [
-            *((headers[at], min(values[at])) for at in common),
-            ("Jobs", f"{len(rows) - failed:,} done" + (f", {failed:,} failed" if failed else "")),
-        ]
+    leads, failed = short_names(jobs), sum(job.used is None for job in jobs)
+    common = {
+        "Response": {job.target for job in jobs} - {""},
+        "Input": {job.input for job in jobs},
+        "By": {by_label(job.by) for job in jobs} - {""},
+    }
+    facts = [(label, *values) for label, values in common.items() if len(values) == 1]
+    done = f"{len(jobs) - failed:,} done" + (f", {failed:,} failed" if failed else "")
+    yield terminal.facts([*((label, value) for label, value in facts), ("Jobs", done)])
+    verdicts = [
+        verdict(name, alike)
+        for alike in by_response(jobs).values()
+        for name in drivers(alike)[:_NAMED]
+        if len(alike) > 1
+    ]
+    if verdicts:
+        yield ""
+        yield from map(text, verdicts)
+
+    align = "l" * len(leads) + "r"
+    headers = [*leads, "Rows"]
+    columns = [*leads.values(), ["failed" if j.used is None else f"{j.used:,}" for j in jobs]]
+    room = (
+        width + _GAP - sum(_width([h, *cells]) for h, cells in zip(headers, columns, strict=True))
     )
+    marks = {name: [_mark(job, name) for job in jobs] for name in drivers(jobs)}
+    for names in _pages(marks, room):
+        cells = zip(*columns, *(marks[name] for name in names), strict=True)
+        yield from ("", terminal.table([*headers, *names], cells, align + "r" * len(names)))
 
-    votes: Counter[str] = Counter()
-    for row in rows:
-        votes.update({each.name: each.selected for each in row.candidates})
-    chosen = [name for name, times in votes.most_common() if times]
-    lead_headers = [*(headers[at] for at in shown), "Rows"]
-    leads = [
-        [*(row.labels[at] for at in shown), "failed" if row.used is None else f"{row.used:,}"]
-        for row in rows
-    ]
-    room = width + _GAP - sum(map(_width, zip(lead_headers, *leads, strict=True)))
-    marks = [
-        {each.name: _mark(each) for each in row.candidates if votes[each.name]} for row in rows
-    ]
-    for names in _pages(chosen, room):
-        cells = [
-            [*lead, *(mark.get(name, "") for name in names)]
-            for lead, mark in zip(leads, marks, strict=True)
-        ]
-        align = "l" * len(shown) + "r" * (1 + len(names))
-        yield from ("", terminal.table([*lead_headers, *names], cells, align))
-
-    if chosen:
-        yield text("Selection frequencies: * selected, ? borderline.", FAINT)
-    if never := [name for name, times in votes.items() if not times]:
+    if marks:
+        yield text(
+            "Each number is the change in the response for a typical move of the driver. "
+            "? is borderline, and . is not selected.",
+            FAINT,
+        )
+    every = dict.fromkeys(each.name for job in jobs for each in job.candidates)
+    if never := [name for name in every if name not in marks]:
         names_or_count = ", ".join(never) if len(never) <= _NAMED else count(len(never), "variable")
         yield text(f"Never selected: {names_or_count}.", FAINT)
 
 
-def _mark(candidate: Candidate) -> Text:
-    signs = "?" * candidate.borderline + "*" * candidate.selected
-    return text(f"{signs}{candidate.frequency:.0%}", GOOD if candidate.selected else FAINT)
+def _mark(job: Job, name: str) -> Text:
+    candidate = next((each for each in job.candidates if each.name == name), None)
+    if candidate is None:
+        return text("")
+    doubt, effect = "?" * candidate.borderline, job.effect(name)
+    return (
+        text(doubt + findings.signed(effect.change), GOOD) if effect else text(doubt + ".", FAINT)
+    )
 
 
 def _width(cells: Sequence[str]) -> int:
     return max(cell_len(plain(cell)) for cell in cells) + _GAP
 
 
-def _pages(names: Sequence[str], room: int) -> Iterator[list[str]]:
+def _pages(marks: dict[str, list[Text]], room: int) -> Iterator[list[str]]:
     page: list[str] = []
     taken = 0
-    for name in names:
-        needed = _width([name, "*100%"])
+    for name, cells in marks.items():
+        needed = _width([name, *map(str, cells)])
         if page and taken + needed > room:
             yield page
             page, taken = [], 0

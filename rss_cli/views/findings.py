@@ -40,6 +40,23 @@ def in_percent(percent: float | None) -> str:
     return f" ({percent:+,.{0 if abs(percent) >= 9.95 else 1}f}%)"
 
 
+def amount(found: Effect | Pattern) -> str:
+    """Its size, with no more digits than its interval has, and its percentage."""
+    size = found.change if isinstance(found, Effect) else found.size
+    return signed(size, max(abs(size), found.high - found.low)) + in_percent(found.percent)
+
+
+def unsigned(size: float, percent: float | None = None) -> str:
+    """For a sentence whose words give the direction."""
+    return signed(size).lstrip("+-") + in_percent(percent).replace("+", "").replace("-", "")
+
+
+def effect_cells(effect: Effect) -> tuple[str, str, str, str]:
+    """The move, the change, its interval and the share."""
+    within = interval(effect.low, effect.high, effect.change)
+    return move(effect), amount(effect), within, f"{effect.share:.0%}"
+
+
 def value(effect: Effect, at: float | str) -> str:
     if isinstance(at, str):
         return at
@@ -48,6 +65,12 @@ def value(effect: Effect, at: float | str) -> str:
 
 def move(effect: Effect) -> str:
     return f"{value(effect, effect.start)} to {value(effect, effect.end)}"
+
+
+def sentence(effect: Effect, target: str) -> str:
+    """The shape with its subject, as in "NO2 falls ever faster" or "NO2 is highest for fog"."""
+    verbs = {"rises": "", "falls": "", "a": "takes "}
+    return f"{target} {verbs.get(effect.shape.split()[0].rstrip(','), 'is ')}{effect.shape}"
 
 
 def response_name(result: Result) -> str:
@@ -70,23 +93,25 @@ def family_words(result: Result) -> str | None:
 
 def pattern_facts(result: Result) -> Iterator[tuple[str, str]]:
     """A label and a phrase for the trend, each shift, and each cycle that is clearly there."""
+    shifted = any(each.kind == "shift" for each in result.patterns)
     for each in result.patterns:
         if each.kind in ("trend", "shift") or each.p_value < CLEAR:
-            yield _LABELS.get(each.kind, each.kind.capitalize()), pattern_words(each)
+            yield _LABELS.get(each.kind, each.kind.capitalize()), _pattern_words(each, shifted)
 
 
-def pattern_words(pattern: Pattern) -> str:
-    size = signed(pattern.size) + in_percent(pattern.percent)
+def _pattern_words(pattern: Pattern, shifted: bool) -> str:
+    size = amount(pattern)
     within = f"95%: {interval(pattern.low, pattern.high, pattern.size)}"
     if pattern.kind == "trend":
         doubt = "" if pattern.p_value < CLEAR else "no clear direction: "
-        return f"{doubt}{size} a {pattern.per}; {within}"
+        return f"{doubt}{size} a {pattern.per}{', beside the shifts' * shifted}; {within}"
     if pattern.kind == "shift":
         return f"{size} from {shift_time(pattern)}; {within}"
     if pattern.peak is None:
         return f"{size} from trough to peak, every {pattern.period:.4g} steps; {within}"
-    extra = ", beyond the usual day" if pattern.kind == "weekend hours" else ""
-    return f"{size} from {pattern.trough} to {pattern.peak}{extra}; {within}"
+    when = {"season": "in", "week": "on", "weekday": "on"}.get(pattern.kind, "at")
+    extra = ", beyond other days" if pattern.kind == "weekend hours" else ""
+    return f"{size} {when} {pattern.peak} against {pattern.trough}{extra}; {within}"
 
 
 def shift_time(shift: Pattern) -> str:

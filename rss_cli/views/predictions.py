@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import io
-import json
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
-import pyarrow as pa
 
 from rss_cli.prediction.predictions import NUMBERS, Predictions
 from rss_cli.views import records, tables
@@ -48,7 +46,6 @@ def _write_table(found: Predictions, file: BinaryIO) -> None:
 
 
 def _write_json(found: Predictions, file: BinaryIO) -> None:
-    """One object on one line, written a batch of rows at a time."""
     head = {
         "schema_version": records.SCHEMA_VERSION,
         "input": found.input,
@@ -58,16 +55,11 @@ def _write_json(found: Predictions, file: BinaryIO) -> None:
         "target_source": "artifact",
         "rows": {"read": len(found.prediction), "used": np.isfinite(found.prediction).sum()},
         "notes": found.notes,
+        "warnings": [vars(warning) for warning in found.warnings],
         "level": found.level,
-        "predictions": [],
+        "score": found.score and vars(found.score),
     }
-    file.write(records.json_line(head).removesuffix("]}\n").encode())
-    table = tables.readable(found.table())
-    columns = [c.cast(pa.string()) if pa.types.is_temporal(c.type) else c for c in table.columns]
-    batches = pa.Table.from_arrays(columns, table.column_names).to_batches(20_000)
-    for index, batch in enumerate(batches):
-        file.write(b", " * bool(index) + json.dumps(batch.to_pylist())[1:-1].encode())
-    file.write(b"]}\n")
+    tables.json(head, "predictions", found.table(), file)
 
 
 WRITERS: dict[str, Callable[[Predictions, BinaryIO], None]] = {

@@ -123,16 +123,7 @@ def _doubts(result: Result) -> Iterator[Fact]:
 
 def _effects(result: Result) -> Iterator[Block]:
     """What each driver does, and what changed over time."""
-    rows = [
-        (
-            text(each.name, "bold"),
-            findings.move(each),
-            text(findings.signed(each.change) + findings.in_percent(each.percent), "bold"),
-            findings.interval(each.low, each.high, each.change),
-            f"{each.share:.0%}",
-        )
-        for each in result.effects
-    ]
+    rows = [(text(each.name, "bold"), *findings.effect_cells(each)) for each in result.effects]
     if rows:
         change = f"Change in {findings.response_name(result)}"
         yield from (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from json import dumps
 from typing import BinaryIO
 
 import numpy as np
@@ -10,7 +11,13 @@ import pyarrow.csv
 
 from rss_cli.read import arrow
 from rss_cli.read.cells.dates import DAY, SECOND
-from rss_cli.views.records import csv_lines, csv_text
+from rss_cli.views.records import Record, csv_lines, csv_text, json_line
+
+
+def format_of(output: str) -> str:
+    """By the ending of a file's name."""
+    ending = output.lower().rpartition(".")[2]
+    return ending if ending in ("json", "parquet") else "csv"
 
 
 def csv(table: pa.Table, file: BinaryIO) -> None:
@@ -25,6 +32,18 @@ def parquet(table: pa.Table, file: BinaryIO) -> None:
     from pyarrow.parquet import write_table
 
     write_table(table, file, use_dictionary=False)
+
+
+def json(head: Record, key: str, table: pa.Table, file: BinaryIO) -> None:
+    """One object on one line, with the rows under its last key, written a batch at a time."""
+    file.write(json_line({**head, key: []}).removesuffix("]}\n").encode())
+    columns = [
+        c.cast(pa.string()) if pa.types.is_temporal(c.type) else c for c in readable(table).columns
+    ]
+    batches = pa.Table.from_arrays(columns, table.column_names).to_batches(20_000)
+    for index, batch in enumerate(batches):
+        file.write(b", " * bool(index) + dumps(batch.to_pylist())[1:-1].encode())
+    file.write(b"]}\n")
 
 
 def readable(table: pa.Table) -> pa.Table:

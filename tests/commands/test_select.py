@@ -108,9 +108,8 @@ def test_batch_by_a_column_and_its_rerun(rss, frame):
     batch = "select sites.csv --by site --workdir out --jobs 1"
     first, again = rss(batch), rss(batch)
     assert first.status == 0 and first.out == again.out and "Skipped 2" in again.err
-    assert [line.split()[-2:] for line in first.out.splitlines() if "site=" in line] == [
-        ["*100%", "*100%"]
-    ] * 2
+    rows = [line.split() for line in first.out.splitlines() if line[:5] in ("north", "south")]
+    assert [sorted(cell[0] for cell in row[2:]) for row in rows] == [["+", "-"]] * 2
     assert [job["by"] for job in rss(f"{batch} --format json").lines] == [
         {"site": "north"},
         {"site": "south"},

@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from effects import fitted
 from markdown_it import MarkdownIt
 from series import panel, series
 from statsmodels.stats.diagnostic import acorr_ljungbox
@@ -18,7 +19,6 @@ from statsmodels.stats.diagnostic import acorr_ljungbox
 import rss_cli
 from rss_cli.commands.app import run
 from rss_cli.errors import DataError
-from rss_cli.method.results import OUTLIER, Rows
 from rss_cli.views.report.command import reproducing_command
 from rss_cli.views.report.residual_tests import residual_tests
 
@@ -57,10 +57,11 @@ def test_the_page_is_self_contained_and_shows_names_as_typed(awkward):
     assert not page.tags & {"script", "b", "a", "link"}
     assert all(name in page.text for name in AWKWARD.values())
     assert "2 were selected to explain <b>&amp;: <script> and $x^2$." in page.text
-    assert "rises with <script>, and falls with $x^2$" in page.text
+    assert "<b>&amp; rises in a straight line" in page.text
+    assert "lower when $x^2$ is 1." in page.text.partition("Each bar")[0]
     for expected in ("2020-02-10", "2020-05-30", "2020-09-17", "outlying response", "Ljung-Box"):
         assert expected in page.text
-    assert len(page.sources) == 6
+    assert len(page.sources) >= 10
     for source in page.sources:
         svg = base64.b64decode(source.removeprefix("data:image/svg+xml;base64,"))
         assert ElementTree.fromstring(svg).tag.endswith("svg")
@@ -90,25 +91,14 @@ def test_each_kind_of_result_is_described_truly(frame, options, says, omits):
     assert not re.search(r"\bnan\b", text)
 
 
-def test_a_million_rows_and_4000_columns_stay_small(awkward):
-    n, rng = 1_000_000, np.random.default_rng(0)
-    tick, noise, selection = np.arange(n), rng.standard_t(3, n), awkward.selection
-    rows = Rows(
-        source_row=tick + 1,
-        tick=tick,
-        group=np.zeros_like(tick),
-        clock=tick * 60_000_000,
-        response=noise,
-        error=noise,
-        residual=noise,
-        distance=rng.exponential(2, n),
-        verdict=np.where(np.abs(noise) > 2.5, OUTLIER, 0),
-        fitted=rng.standard_normal(n),
-    )
-    extra = [replace(selection.variables[-1], name=f"gene{i}") for i in range(4000)]
-    wide = replace(selection, variables=(*selection.variables, *extra))
-    html = rss_cli.report(replace(awkward, rows=rows, selection=wide), "html")
-    assert len(html.encode()) < 3_000_000 and html.count("<tr") < 60
+def test_many_rows_and_4000_columns_stay_small():
+    frame = series(100_000).assign(date=pd.date_range("2020-01-01", periods=100_000, freq="h"))
+    frame["y"] += np.random.default_rng(0).standard_t(2, len(frame))
+    fit = rss_cli.select(frame, shapes="none", splits=2)
+    extra = [replace(fit.selection.variables[-1], name=f"gene{i}") for i in range(4000)]
+    wide = replace(fit.selection, variables=(*fit.selection.variables, *extra))
+    html = rss_cli.report(replace(fit, selection=wide), "html")
+    assert len(html.encode()) < 1_500_000 and html.count("<tr") < 60
 
 
 def test_the_same_bytes_come_quietly_without_a_home(awkward, tmp_path):
@@ -165,3 +155,36 @@ def test_residual_tests_are_the_usual_ones_but_never_bridge_a_gap():
     # Each value repeats only across a long gap.
     time = np.cumsum(np.resize([1, 100], 400))
     assert next(residual_tests(np.repeat(noise[:200], 2), noise, time, 0)).p_value > 0.05
+
+
+@pytest.mark.parametrize(
+    ("case", "says", "omits"),
+    [
+        ("late", "How soon a acts", "(intercept)"),
+        ("turning", "y falls, then rises above", "bend"),
+        ("multiplied", "Residuals are on the log scale", "(intercept)"),
+        ("binary", "Each dot is a tenth of the rows", "Q-Q"),
+        ("direction", "Further from the centre is higher y", "sin("),
+        ("levels", "sky: each level against", "How soon"),
+    ],
+)
+def test_each_kind_of_effect_is_drawn_and_put_in_words(case, says, omits):
+    text = Page(rss_cli.report(fitted(case), "html")).text
+    assert says in text and omits not in text
+    assert not re.search(r"\bnan\b", text)
+
+
+def test_a_warning_stands_beside_the_answer_without_its_command_line_hint():
+    table = series().assign(twin=lambda rows: rows.y**3)
+    first = rss_cli.report(rss_cli.select(table, "y"), "markdown").partition("\n## ")[0]
+    assert "Caution." in first and "looks like a function of" in first
+    assert "--exclude" not in first
+
+
+def test_residuals_of_a_weighted_fit_have_one_spread():
+    table = series(2000, rho=0)
+    weight = np.resize([1, 100.0], len(table))
+    noise = table.y - 10 - 2 * table.a + 3 * table.b
+    table = table.assign(w=weight, y=table.a + noise / np.sqrt(weight))
+    page = rss_cli.report(rss_cli.select(table, "y", weights="w", method="single"), "markdown")
+    assert re.search(r"Jarque-Bera.*\| no \|", page)

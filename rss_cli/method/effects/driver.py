@@ -14,7 +14,7 @@ from rss_cli.method.effects.training import Piece, Training
 from rss_cli.method.results import Result
 from rss_cli.method.shapes import curves
 from rss_cli.method.shapes.columns import Builder
-from rss_cli.method.shapes.forms import BENDS, NOW
+from rss_cli.method.shapes.forms import BENDS, NOW, Memory
 from rss_cli.method.units import expected, own_units, steepness
 from rss_cli.prepare.directions import from_degrees
 from rss_cli.read.names import listing
@@ -52,6 +52,10 @@ class Driver:
         self.pieces = [p for p in training.pieces if name in (p.variable.name, p.part.partner)]
         own = next(piece for piece in self.pieces if piece.variable.name == name)
         self.variable, self.profile = own.variable, own.profile
+        self.log_offset = self.variable.log_offset if self.variable.change == "none" else None
+        self.memories = {p.part.memory for p in self.pieces if p.variable.name == name}
+        self.spread = any(memory.kind != "point" for memory in self.memories)  # over time
+        self.curved = any(piece.part.form == "bend" for piece in self.pieces)
         picks, shifts, multipliers = zip(*self._factors(), strict=True)
         self._pick, self._shift = np.concatenate(picks), np.concatenate(shifts)
         self._multipliers = np.hstack(multipliers)
@@ -59,6 +63,7 @@ class Driver:
         self._estimates = training.estimates[self.columns]
         actual = training.sampled[:, self.columns]
         self._usual = actual.mean(axis=0)
+        self.usual_effect = float(self._usual @ self._estimates)  # as `curve` counts it
         self._rest = training.fitted[training.sample] - actual @ self._estimates
 
     def _factors(self) -> Iterator[tuple[Ints, Floats, Floats]]:
@@ -93,7 +98,10 @@ class Driver:
             return x @ np.arange(1.0, x.shape[1] + 1)
         if variable.kind == "circular":
             return np.where(x.any(axis=1), np.degrees(np.arctan2(*x.T)) % 360, np.nan)
-        return own_units(variable, x[:, 0]) if variable.change == "none" else x[:, 0]
+        return self.in_own_units(x[:, 0])
+
+    def in_own_units(self, term: Floats) -> Floats:
+        return term if self.log_offset is None else own_units(self.variable, term)
 
     def _functions(self, values: Sequence[Value] | Floats) -> Floats:
         """Shape (values, columns), before the multipliers."""
@@ -107,8 +115,7 @@ class Driver:
             x = np.column_stack([vectors.imag, vectors.real])
         else:
             x = np.array(values, dtype=float)[:, None]
-            if variable.log_offset is not None and variable.change == "none":
-                x = np.log(x + variable.log_offset)
+            x = x if self.log_offset is None else np.log(x + self.log_offset)
         if self.profile:
             x = np.hstack([x, curves.bends(self.profile, x[:, 0])])
         return x[:, self._pick] - self._shift
@@ -147,6 +154,24 @@ class Driver:
         each = np.diff(self.mean_columns([start, end]), axis=0)[0] * self._estimates
         counts = [piece.columns.stop - piece.columns.start for piece in self.pieces]
         return [float(part.sum()) for part in np.split(each, np.cumsum(counts)[:-1])]
+
+    def shape_error(self, start: Value, end: Value) -> float:
+        """The standard error of a change on the fitted scale, were the effect's strength known.
+
+        It is zero for a straight effect, which has nothing but its strength.
+        """
+        contrast = np.diff(self.mean_columns([start, end]), axis=0)[0]
+        scores = np.linalg.lstsq(self.training.root[self.columns], self._estimates, rcond=None)[0]
+        of_strength = (contrast @ self._estimates) ** 2 / (scores @ scores or np.inf)
+        return float(np.sqrt(max(self.errors(contrast) ** 2 - of_strength, 0)))
+
+    def main_memory(self, start: Value, end: Value) -> Memory:
+        """The one through which most of the change comes."""
+        sizes = dict.fromkeys(sorted(self.memories), 0.0)
+        for piece, step in zip(self.pieces, self.steps(start, end), strict=True):
+            if piece.variable.name == self.name:
+                sizes[piece.part.memory] += step
+        return max(sizes, key=lambda memory: abs(sizes[memory]))
 
     def timing(self) -> Floats:
         """Shape (steps, columns): the share of each column's effect that comes at each delay."""

@@ -9,12 +9,11 @@ import numpy as np
 
 from rss_cli.arrays import Floats
 from rss_cli.method.effects import words
-from rss_cli.method.effects.driver import Driver
-from rss_cli.method.effects.moves import typical_move
+from rss_cli.method.effects.driver import Driver, Value
+from rss_cli.method.effects.moves import described_range, turning_point, typical_move
 from rss_cli.method.effects.patterns import patterns
 from rss_cli.method.effects.training import Training
 from rss_cli.method.results import Effect, Result
-from rss_cli.method.shapes.forms import Memory
 from rss_cli.method.units import multiplies
 from rss_cli.stats.linear.levels import remove_levels
 
@@ -23,10 +22,10 @@ def described(training: Training) -> Result:
     """The result with its effects and patterns."""
     result = training.result
     assert result.selection is not None
-    effects = [
-        _effect(Driver(training, name), share)
-        for name, share in zip(result.selected, _shares(training).tolist(), strict=True)
-    ]
+    effects = []
+    for name, share in zip(result.selected, _shares(training).tolist(), strict=True):
+        driver = Driver(training, name)
+        effects.append(measured(driver, *typical_move(driver), share))
     effects.sort(key=lambda each: -abs(each.change))
     found = replace(result.selection, effects=tuple(effects), patterns=tuple(patterns(training)))
     return replace(result, selection=found)
@@ -41,15 +40,11 @@ def _shares(training: Training) -> Floats:
     return squares / (squares.sum() or 1)
 
 
-def _effect(driver: Driver, share: float) -> Effect:
-    training, (start, end) = driver.training, typical_move(driver)
-    change, steps = driver.change(start, end), driver.steps(start, end)
+def measured(driver: Driver, start: Value, end: Value, share: float) -> Effect:
+    training = driver.training
+    change, memory = driver.change(start, end), driver.main_memory(start, end)
     margin = training.critical * change.error
-    by_memory: dict[Memory, float] = {}
-    for piece, step in zip(driver.pieces, steps, strict=True):
-        if piece.variable.name == driver.name:
-            by_memory[piece.part.memory] = by_memory.get(piece.part.memory, 0) + step
-    memory = max(by_memory, key=lambda each: abs(by_memory[each]))
+    grid = described_range(driver, float(start), float(end)) if driver.curved else None
     joint = [p for p in driver.pieces if p.part.partner]
     partners = [n for p in joint for n in (p.variable.name, p.part.partner) if n != driver.name]
     return Effect(
@@ -68,10 +63,11 @@ def _effect(driver: Driver, share: float) -> Effect:
         half_life=memory.length if memory.kind == "fade" else None,
         partner=partners[0] if partners else None,
         by_hour=any(piece.part.form == "daily" for piece in driver.pieces),
+        turns=grid is not None and turning_point(driver.curve(grid)) is not None,
     )
 
 
 def _kind(driver: Driver) -> Literal["straight", "curved", "levels", "direction"]:
     if driver.variable.kind != "numeric":
         return "levels" if driver.variable.kind == "factor" else "direction"
-    return "curved" if any(piece.part.form == "bend" for piece in driver.pieces) else "straight"
+    return "curved" if driver.curved else "straight"

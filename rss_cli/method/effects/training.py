@@ -50,18 +50,7 @@ class Training:
     @staticmethod
     def restored(result: Result) -> Training:
         """From the table that a loaded result carries."""
-        source, rows = result.source, result.rows
-        if source is None:
-            raise UsageError("This result has no data with it. Pass the path of its artifact.")
-        every = encode(source, result.layout, result.settings, result.selected, same_rows=True)
-        numbers = np.arange(len(every.position)) + 1 if source.numbers is None else source.numbers
-        at = every.position[np.searchsorted(numbers, rows.source_row)]
-        # The other rows of the same series and period supply earlier values.
-        rest = (every.group <= rows.group[-1]) & (every.tick >= every.tick[at].min())
-        rest[at] = False
-        others = Readings(every.x[rest], every.tick[rest], every.group[rest])
-        variables = [v for v in result.layout.variables if v.name in result.selected]
-        straight = Straight(variables, every.x[at], every.tick[at], rows.group, rows.clock, others)
+        straight = restored_rows(result)
         shaped = terms(straight, result.shapes)
         return Training(result, straight, shaped, np.arange(shaped.shape[1]))
 
@@ -159,3 +148,21 @@ class Training:
     def percent(self, step: float) -> float | None:
         """A step on the fitted scale as a percentage, where effects multiply."""
         return float(100 * np.expm1(min(step, 700))) if multiplies(self.result) else None
+
+
+def restored_rows(result: Result) -> Straight:
+    """The selected variables on the analysed rows."""
+    source, rows = result.source, result.rows
+    if source is None:
+        raise UsageError("This result has no data with it. Pass the path of its artifact.")
+    every = encode(source, result.layout, result.settings, result.selected, same_rows=True)
+    numbers = np.arange(len(every.position)) + 1 if source.numbers is None else source.numbers
+    at = every.position[np.searchsorted(numbers, rows.source_row)]
+    # The other rows of the same series and period supply earlier values.
+    rest = every.group <= rows.group[-1]
+    if result.settings.start is not None:
+        rest &= every.tick >= every.tick[at].min()
+    rest[at] = False
+    others = Readings(every.x[rest], every.tick[rest], every.group[rest])
+    variables = [v for v in result.layout.variables if v.name in result.selected]
+    return Straight(variables, every.x[at], every.tick[at], rows.group, rows.clock, others)

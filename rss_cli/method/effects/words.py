@@ -8,16 +8,16 @@ import numpy as np
 
 from rss_cli.arrays import Floats
 from rss_cli.method.effects.driver import Driver, Value
-from rss_cli.method.effects.moves import POINTS, rounded, turning_point
+from rss_cli.method.effects.moves import POINTS, described_range, rounded, turning_point
 from rss_cli.method.shapes.forms import NOW
 from rss_cli.prepare.dataset import TimeAxis
 from rss_cli.wording import in_words
 
 COMPASS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW".split()  # noqa: SIM905
-DESCRIBED = (0.02, 0.98)  # the quantiles between which a curve is put in words
 FLAT = 0.1  # an end of a curve is flat if it holds under this share of the change
 LONG = 0.3  # and at least this share of the range
 BUILT = 0.9  # of a slow effect, when it is said to have arrived
+LASTS = 0.75  # of its peak: an effect that keeps less is said to ease
 _DAY = 86_400
 _UNITS = {
     "year": 365.2425 * _DAY,
@@ -68,26 +68,24 @@ def _form(driver: Driver, start: Value, end: Value, plain: bool) -> str:
         return f"highest for {end}, lowest for {start}"
     if driver.variable.kind == "circular":
         return f"highest from the {compass(float(end))}"
-    values = driver.observed(driver.training.sample)
-    if any(piece.part.form == "bend" for piece in driver.pieces):
-        first, last = np.quantile(values, DESCRIBED)
-        grid = np.linspace(min(first, float(start)), max(last, float(end)), POINTS)
-        return _curve(grid, driver.curve(grid))
+    if driver.curved:
+        grid = described_range(driver, start, float(end))
+        return _curve(grid, driver.levels(grid)[0], turning_point(driver.curve(grid)))
     verb = "rises" if high >= low else "falls"
     if not plain:
         return verb
-    if np.isin(values, (start, float(end))).all():
+    if np.isin(driver.observed(driver.training.sample), (start, float(end))).all():
         return f"a straight step {'up' if high >= low else 'down'}"
-    if driver.variable.log_offset is not None and driver.variable.change == "none":
+    if driver.log_offset is not None:
         return f"{verb}, straight in its logarithm"
     return f"{verb} in a straight line"
 
 
-def _curve(grid: Floats, curve: Floats) -> str:
+def _curve(grid: Floats, curve: Floats, turn: int | None) -> str:
     def at(index: int) -> str:
         return f"{rounded(grid[index], grid[-1] - grid[0]):.10g}"
 
-    if (turn := turning_point(curve)) is not None:
+    if turn is not None:
         first, then = ("falls", "rises") if curve[turn] < curve[0] else ("rises", "falls")
         return f"{first}, then {then} above {at(turn)}"
     verb = "rises" if curve[-1] >= curve[0] else "falls"
@@ -108,11 +106,10 @@ def _curve(grid: Floats, curve: Floats) -> str:
 
 def _timing(driver: Driver, start: Value, end: Value) -> Iterator[str]:
     time, lag = driver.training.result.layout.time, driver.variable.lag
-    memories = {p.part.memory for p in driver.pieces if p.variable.name == driver.name}
-    if memories == {NOW} and not lag:
+    if driver.memories == {NOW} and not lag:
         return
-    delays = sorted({memory.delay + lag for memory in memories})
-    if all(memory.kind == "point" for memory in memories):
+    delays = sorted({memory.delay + lag for memory in driver.memories})
+    if not driver.spread:
         earlier = [str(delay) if delay else "at once" for delay in delays[:-1]]
         yield in_words([*earlier, duration(delays[-1], time)]) + " late"
         return
@@ -122,7 +119,7 @@ def _timing(driver: Driver, start: Value, end: Value) -> Iterator[str]:
     steps = int(unsettled.max(initial=0)) + 1
     if delays[0]:
         yield f"starting {duration(delays[0], time)} late"
-    verb = "building" if abs(so_far[-1]) >= BUILT * peak else "fading"
+    verb = "building" if abs(so_far[-1]) >= LASTS * peak else "then easing"
     yield f"{verb} over about {duration(steps, time)}"
 
 

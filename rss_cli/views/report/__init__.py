@@ -5,11 +5,13 @@ from __future__ import annotations
 import base64
 import logging
 import re
+from collections.abc import Sequence
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from rss_cli.method.results import Result
-from rss_cli.views.report.content import compose
+from rss_cli.views.jobs import Job
+from rss_cli.views.report import batch, content
 from rss_cli.views.text import plain
 
 # Without a writable home, matplotlib logs advice that a cron job would mail to its owner.
@@ -23,18 +25,13 @@ _MARKDOWN = re.compile(
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 
 
-def html(result: Result) -> str:
-    """One page that needs no network and runs no script."""
-    return _render("report.html", result, figures=True)
-
-
-def markdown(result: Result) -> str:
-    """The same text and tables, without the figures."""
-    return _render("report.md", result, figures=False)
-
-
-def _render(template: str, result: Result, figures: bool) -> str:
-    document = compose(result, figures)
+def page(subject: Result | Sequence[Job], format: str) -> str:
+    """HTML is one page that needs no network and runs no script. Markdown lacks its figures."""
+    if isinstance(subject, Result):
+        document = content.compose(subject, figures=format == "html")
+    else:
+        document = batch.compose(subject)
+    template = "report.html" if format == "html" else "report.md"
     environment = Environment(
         loader=PackageLoader(__name__),
         autoescape=lambda name: name == "report.html",

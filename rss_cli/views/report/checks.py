@@ -12,8 +12,9 @@ import numpy as np
 
 from rss_cli.arrays import Floats
 from rss_cli.method.results import LEVERAGE, OUTLIER, SHOCK, Result
-from rss_cli.method.units import own_units
+from rss_cli.method.units import expected, multiplies, own_units
 from rss_cli.prediction.fitted import finished
+from rss_cli.prediction.row_keys import times
 from rss_cli.stats.series.ar import timeline
 from rss_cli.stats.series.durbin_watson import autocorrelations
 from rss_cli.views import flagged, summary, tables
@@ -33,7 +34,7 @@ _MEANINGS = {
 
 def period(result: Result) -> str:
     """As in "2005-01-01 to 2013-12-31"; empty without a time column."""
-    time = flagged.times(result)
+    time = times(result)
     if time is None:
         return ""
     ends = tables.readable(flagged.describe(result, np.array([time.argmin(), time.argmax()])))
@@ -93,8 +94,10 @@ def residuals(result: Result, figures: bool) -> Iterator[Block]:
     rows, selection = result.rows, finished(result)
     assert rows.fitted is not None
     residual = rows.residual
-    if result.rectification is None:
+    judged = result.rectification is not None and bool(np.isfinite(residual).all())
+    if not judged:
         residual = (rows.linked - rows.fitted) / selection.model.sigma
+        residual = residual if rows.weight is None else residual * np.sqrt(rows.weight)
     if selection.exact_fit or not np.isfinite(residual).all():
         yield Paragraph("The fit is exact, so there are no residuals to check.")
         return
@@ -113,8 +116,9 @@ def residuals(result: Result, figures: bool) -> Iterator[Block]:
     from rss_cli.views.report.residual_tests import residual_tests
 
     kept = rows.kept
-    times = None if time is None else time[kept]
-    if tests := list(residual_tests(residual[kept], rows.fitted[kept], times, len(result.ar))):
+    when = None if time is None else time[kept]
+    found = residual_tests(residual[kept], rows.fitted[kept], when, len(result.ar))
+    if tests := [test for test in found if _bell_shaped(result) or test.name != "Jarque-Bera"]:
         cells = [
             (
                 t.name,
@@ -126,13 +130,26 @@ def residuals(result: Result, figures: bool) -> Iterator[Block]:
             for t in tests
         ]
         yield Table(("Test", "Looks for", "Statistic", "p-value", "Found"), cells, "llrrr")
-        origin = "the robust fit that judged the rows" if result.rectification else "the model"
+        origin = "the robust fit that judged the rows" if judged else "the model"
         yield Paragraph(
             f"On the kept rows' residuals from {origin}, at the {LEVEL:.0%} level. With thousands "
             "of rows these tests find departures too small to matter; the "
-            f"standard errors above are {selection.model.errors}.",
+            f"standard errors are {selection.model.errors}.",
             aside=True,
         )
+
+
+def _bell_shaped(result: Result) -> bool:
+    """Errors of counts, of yes and no, or beside an idle value are not meant to look normal."""
+    return result.family.robust and not result.family.linearised
+
+
+def time_axis(result: Result) -> tuple[str, Any]:
+    """A label, and each row's place along a plot."""
+    time = times(result)
+    if result.rows.clock is not None:
+        return "", time.astype("datetime64[us]")
+    return ("Row", result.rows.source_row) if time is None else ("Time", time)
 
 
 def _autocorrelations(result: Result, residual: Floats) -> dict[str, tuple[float, ...]]:
@@ -149,11 +166,7 @@ def _timeline(result: Result) -> Figure:
     from rss_cli.views.report import figures
 
     rows, layout = result.rows, result.layout
-    time, label = flagged.times(result), "Time"
-    if rows.clock is not None:
-        time, label = time.astype("datetime64[us]"), ""
-    elif time is None:
-        time, label = rows.source_row, "Row"
+    label, time = time_axis(result)
     ordered = layout.time.kind != "none"
     # A short gap is drawn across: at this width it would only make the line look dotted.
     steps = np.diff(rows.tick, prepend=rows.tick[0])
@@ -167,7 +180,8 @@ def _timeline(result: Result) -> Figure:
     return Figure(
         f"{result.target} {'by row' if label == 'Row' else 'over time'}",
         " ".join(filter(None, captions)),
-        *(figures.timeline(*drawn, width) for width in (figures.NARROW, figures.WIDE)),
+        figures.timeline(*drawn, figures.NARROW),
+        figures.timeline(*drawn, figures.WIDE),
     )
 
 
@@ -196,11 +210,15 @@ def _residual_figures(
             "Robust distance against residual", f"{caption} Dashes mark the cut-offs.", svg
         )
     else:
-        svg = figures.outlier_map("Fitted value", fitted, residual, rows.kept, (None, limit))
+        own = own_units(result.layout.response, expected(result, fitted))
+        svg = figures.outlier_map("Fitted value", own, residual, rows.kept, (None, limit))
         caption = "This analysis took no robust distances."
         yield Figure("Fitted value against residual", caption, svg)
 
+    if not _bell_shaped(result):
+        return
     caption = f"The end bars hold everything beyond {figures.REACH}."
+    caption += " Residuals are on the log scale." * multiplies(result)
     yield Figure("Histogram", caption, figures.histogram(residual, rows.kept))
     caption = "Normal residuals follow the line."
     yield Figure("Normal Q-Q plot", caption, figures.quantiles(residual, rows.kept))

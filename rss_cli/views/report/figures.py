@@ -20,7 +20,7 @@ from scipy import special
 from rss_cli.arrays import Bools, Floats
 
 BLUE, ORANGE, GREY, INK = "#2a6f97", "#d1541c", "#aab4be", "#46505a"
-NARROW, WIDE, HEIGHT = 4.0, 8.4, 2.9  # inches
+NARROW, WIDE, HEIGHT, BARE_HEIGHT = 4.0, 8.4, 2.9, 2.3  # inches
 REACH = 6  # robust standard deviations that the residual plots show on a linear scale
 _STYLE = {
     "svg.hashsalt": "rss",  # the same ids, so the same bytes, on every run
@@ -42,7 +42,7 @@ _STYLE = {
 
 def autocorrelation(series: Mapping[str, Sequence[float]], band: float) -> bytes:
     """Bars by lag for each labelled series, the last one in front."""
-    with _axes("Lag", "Autocorrelation") as axes:
+    with plot("Lag", "Autocorrelation") as axes:
         axes.axhspan(-band, band, color=BLUE, alpha=0.1, linewidth=0)
         styles = [(GREY, 0.85), (BLUE, 0.5)][-len(series) :]
         for (label, values), (colour, width) in zip(series.items(), styles, strict=True):
@@ -52,14 +52,14 @@ def autocorrelation(series: Mapping[str, Sequence[float]], band: float) -> bytes
         axes.axhline(0, color=INK, linewidth=0.6)
         axes.set_xlim(0.3, lags[-1] + 0.7)
         axes.xaxis.set_major_locator(MaxNLocator(8, integer=True))
-        return _svg(axes)
+        return svg(axes)
 
 
 def histogram(residual: Floats, kept: Bools) -> bytes:
     """Residuals beyond REACH are counted in the end bars."""
     edges = np.linspace(-REACH, REACH, 49 if len(residual) > 400 else 25)
     shown = np.clip(residual, -REACH, REACH)
-    with _axes("Residual (robust standard deviations)", "Rows") as axes:
+    with plot("Residual (robust standard deviations)", "Rows") as axes:
         below = np.histogram(shown[kept], edges)[0]
         axes.stairs(below, edges, fill=True, color=BLUE, label="Kept")
         if not kept.all():
@@ -69,7 +69,7 @@ def histogram(residual: Floats, kept: Bools) -> bytes:
         z = np.linspace(-REACH, REACH, 121)
         density = np.exp(-z * z / 2) / np.sqrt(2 * np.pi)
         axes.plot(z, density * kept.sum() * (edges[1] - edges[0]), color=INK, label="Normal")
-        return _svg(axes)
+        return svg(axes)
 
 
 def quantiles(residual: Floats, kept: Bools) -> bytes:
@@ -78,18 +78,18 @@ def quantiles(residual: Floats, kept: Bools) -> bytes:
     ranks = np.geomspace(1, n / 2 + 1, 1500).astype(int) - 1
     ranks = np.unique(np.concatenate([ranks, n - 1 - ranks]))
     expected = special.ndtri((ranks + 0.5) / n)
-    with _axes("Normal quantile", "Residual") as axes:
+    with plot("Normal quantile", "Residual") as axes:
         axes.plot(expected[[0, -1]], expected[[0, -1]], color=GREY)
         _compress(axes, "y", residual, REACH)
         _points(axes, expected, residual[order[ranks]], kept[order[ranks]])
-        return _svg(axes)
+        return svg(axes)
 
 
 def outlier_map(
     label: str, x: Floats, residual: Floats, kept: Bools, cuts: tuple[float | None, float | None]
 ) -> bytes:
     """Residuals against `x`, with the cut-offs on `x` and on the residuals' size."""
-    with _axes(label, "Residual") as axes:
+    with plot(label, "Residual") as axes:
         dashed: dict[str, Any] = {"color": INK, "linewidth": 0.7, "linestyle": (0, (4, 3))}
         if cuts[0] is not None:
             axes.axvline(cuts[0], **dashed)
@@ -98,7 +98,7 @@ def outlier_map(
             axes.axhline(side * (cuts[1] or 0), **dashed)
         _compress(axes, "y", residual, REACH)
         _points(axes, x, residual, kept)
-        return _svg(axes)
+        return svg(axes)
 
 
 def timeline(label: str, time: Any, y: Floats, kept: Bools, joined: Bools, width: float) -> bytes:
@@ -108,7 +108,7 @@ def timeline(label: str, time: Any, y: Floats, kept: Bools, joined: Bools, width
     """
     low, high = y[kept].min(), y[kept].max()
     shown = np.clip(y, 2 * low - high, 2 * high - low)
-    with _axes(label, "", width) as axes:
+    with plot(label, "", width) as axes:
         line: dict[str, Any] = {"color": BLUE, "rasterized": True, "label": "Kept"}
         if len(y) > 20_000 and joined.any():
             axes.fill_between(*_envelope(time[kept], y[kept]), linewidth=0.4, **line)
@@ -121,44 +121,56 @@ def timeline(label: str, time: Any, y: Floats, kept: Bools, joined: Bools, width
             axes.plot(*path, linewidth=0.8 if len(y) < 400 else 0.45, marker="o", ms=dot, **line)
         for marker, rows in (("o", shown == y), ("^", shown < y), ("v", shown > y)):
             name = "Set aside" if marker == "o" else "Off the scale"
-            _scatter(axes, time[rows & ~kept], shown[rows & ~kept], ORANGE, name, marker)
+            scatter(axes, time[rows & ~kept], shown[rows & ~kept], ORANGE, name, marker)
         axes.margins(x=0.01)
         if time.dtype.kind != "M":
             axes.xaxis.set_major_locator(MaxNLocator(int(width) + 1, steps=[1, 2, 5, 10]))
-        return _svg(axes)
+        return svg(axes)
 
 
 @contextmanager
-def _axes(x_label: str, y_label: str, width: float = NARROW) -> Iterator[Axes]:
-    """One plot in the report's style, whatever the user's matplotlibrc says."""
+def plot(
+    x_label: str = "",
+    y_label: str = "",
+    width: float = NARROW,
+    bare: bool = False,
+    polar: bool = False,
+) -> Iterator[Axes]:
+    """One plot in the report's style, whatever the user's matplotlibrc says.
+
+    A bare one has no room for labels or a legend.
+    """
     style: Any = {**matplotlib.rcParamsDefault, **_STYLE}
     del style["backend"]
     with matplotlib.rc_context(style):
-        left, bottom = 0.68 / width, 0.45 / HEIGHT
-        box = (left, bottom, 1 - left - 0.15 / width, 0.89 - bottom)
-        yield Figure((width, HEIGHT)).add_axes(box, xlabel=x_label, ylabel=y_label)
+        height = BARE_HEIGHT if bare and not polar else HEIGHT
+        left, bottom = (0.5 if bare else 0.68) / width, (0.25 if bare else 0.45) / height
+        top = 0.94 if bare and not polar else 0.89
+        box = (left, bottom, 1 - left - 0.15 / width, top - bottom)
+        yield Figure((width, height)).add_axes(box, xlabel=x_label, ylabel=y_label, polar=polar)
 
 
-def _svg(axes: Axes) -> bytes:
+def svg(axes: Axes) -> bytes:
     handles = {label: item for item, label in zip(*axes.get_legend_handles_labels(), strict=True)}
-    legend = axes.legend(
-        handles.values(),
-        handles,
-        loc="lower right",
-        bbox_to_anchor=(1, 1),
-        ncols=3,
-        borderaxespad=0,
-        handlelength=1.2,
-        columnspacing=1.2,
-        markerscale=1.5,
-    )
-    for line in legend.get_lines():
-        line.set_rasterized(False)
-    svg = io.BytesIO()
+    if handles:
+        legend = axes.legend(
+            handles.values(),
+            handles,
+            loc="lower right",
+            bbox_to_anchor=(1, 1),
+            ncols=3,
+            borderaxespad=0,
+            handlelength=1.2,
+            columnspacing=1.2,
+            markerscale=1.5,
+        )
+        for line in legend.get_lines():
+            line.set_rasterized(False)
+    file = io.BytesIO()
     blank = {"Date": None, "Creator": None, "Format": None, "Type": None}
     figure: Any = axes.figure
-    figure.savefig(svg, format="svg", dpi=200, metadata=blank)
-    return svg.getvalue()
+    figure.savefig(file, format="svg", dpi=200, metadata=blank)
+    return file.getvalue()
 
 
 def _compress(axes: Axes, side: str, values: Floats, linear: float) -> None:
@@ -181,11 +193,11 @@ def _compress(axes: Axes, side: str, values: Floats, linear: float) -> None:
 
 
 def _points(axes: Axes, x: Floats, y: Floats, kept: Bools) -> None:
-    _scatter(axes, x[kept], y[kept], BLUE, "Kept")
-    _scatter(axes, x[~kept], y[~kept], ORANGE, "Set aside")
+    scatter(axes, x[kept], y[kept], BLUE, "Kept")
+    scatter(axes, x[~kept], y[~kept], ORANGE, "Set aside")
 
 
-def _scatter(axes: Axes, x: Any, y: Floats, colour: str, label: str, marker: str = "o") -> None:
+def scatter(axes: Axes, x: Any, y: Floats, colour: str, label: str, marker: str = "o") -> None:
     """Of very many points, only one in each cell of a grid finer than a marker is drawn."""
     if len(y) > 5000:
         across = _bins(axes.xaxis.get_transform().transform(x.astype(float)), 500)
