@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from copy import copy
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
+from rss_cli import threads
 from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.method.family import Family
 from rss_cli.method.matrix import Matrix, RowTransform
@@ -61,6 +63,14 @@ class Design:
         other = copy(self)
         other.shapes, other._straight = shapes, self.straight
         other._set_terms(shaped(self.straight.dataset, shapes))
+        return other
+
+    def narrowed(self, variables: Bools) -> Design:
+        """Which terms belong to which of these variables, for a search. It holds no values."""
+        other, data = copy(self), self.dataset
+        owner = (np.cumsum(variables) - 1)[data.owner[variables[data.owner]]]
+        other.dataset = replace(data, owner=owner, x=data.x[:, :0])
+        other.forced, other.width = self.forced[variables], len(owner)
         return other
 
     def with_response(self, family: Family, response: Floats, weights: Floats | None) -> Design:
@@ -126,9 +136,12 @@ class Design:
         """A new matrix of these terms."""
         first, y = 1 if adjustments is None else 1 + adjustments.shape[1], self.y[rows]
         z = np.empty((len(y), first + len(terms) + 1))
-        for part in chunks(*z.shape):
+
+        def fill(part: slice) -> None:
             x = self.x(terms, part if isinstance(rows, slice) else rows[part])
             z[part, 0], z[part, first:-1], z[part, -1] = 1, x, y[part]
+
+        threads.each(fill, chunks(*z.shape))
         if adjustments is not None:
             z[:, 1:first] = adjustments[rows]
         return Matrix(z, first)
@@ -144,7 +157,7 @@ class Design:
     def combine(self, terms: Ints, coefficients: Floats) -> Floats:
         """x(terms) @ coefficients, without building x."""
         parts = chunks(self.n, len(terms))
-        return np.concatenate([self.x(terms, rows) @ coefficients for rows in parts])
+        return np.concatenate(threads.each(lambda rows: self.x(terms, rows) @ coefficients, parts))
 
     def errors(self, fitted: Floats) -> Floats:
         """What a fit without its levels leaves of the response: centred by group, and weighted."""

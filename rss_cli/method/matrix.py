@@ -69,11 +69,11 @@ class RowTransform:
         """Transform the matrix in place. With `rows`, ascending, only those are returned."""
         z = matrix.z
         if self.root_weights is not None:
-            z *= self.root_weights[:, None]
+            z *= self.root_weights.astype(z.dtype)[:, None]
         if self.whitener:
             self.whitener.overwrite(z)
         if self.scales is not None:
-            z /= self.scales[:, None]
+            z /= self.scales.astype(z.dtype)[:, None]
         if rows is not None and len(rows) < len(z):
             for part in chunks(len(rows), z.shape[1]):
                 z[part] = z[rows[part]]

@@ -9,9 +9,14 @@ from rss_cli.arrays import Ints
 CHUNK_CELLS = 100_000  # a chunk and one temporary of its size stay in a core's cache
 
 
-def chunks(n: int, width: int) -> list[slice]:
-    size = max(CHUNK_CELLS // max(width, 1), 64)
+def chunks(n: int, width: int, least: int = 64) -> list[slice]:
+    size = max(CHUNK_CELLS // max(width, 1), least)
     return [slice(start, min(start + size, n)) for start in range(0, n, size)]
+
+
+def square_chunks(n: int, width: int) -> list[slice]:
+    """For work that makes a width-by-width matrix of each chunk: those stay the smaller part."""
+    return chunks(n, width, least=4 * width + 64)
 
 
 def scattered(n: int, most: int) -> Ints | slice:

@@ -21,7 +21,7 @@ LARGE_SHARE = 0.2  # no one column is faulty this often, always to the same side
 APART = 4.0  # robust deviations of the other rows
 CLEAR = 3.0  # standard errors
 IGNORED = 0.35  # a response that moves by under this share of the expected effect did not follow
-MOST_STATES = 3
+MOST_STATES = MOST_SPELLS = 3
 MOST_ROWS = 20_000
 
 
@@ -60,6 +60,7 @@ def _is_state(
     z, cluster, rest = design.matrix(terms, rows=rows).z, cluster[rows], rest[rows]
     if not cluster.any():
         return False
+    spells = np.count_nonzero(np.diff(cluster.astype(int), prepend=0) == 1)
     # Slopes come from filtered pairs of neighbours, or the noise of slow errors would hide them.
     pairs = rest[1:] & rest[:-1]
     filtered = (z[1:] - ar * z[:-1])[pairs] if ar and pairs.mean() > 0.2 else z[rest]
@@ -69,7 +70,8 @@ def _is_state(
     expected = move[1:-1] @ slopes
     error = fit.scale * np.sqrt(abs(gram.solve(x.T @ x, move[1:-1]) @ move[1:-1]))
     if abs(expected) > CLEAR * error and abs(move[-1]) < IGNORED * abs(expected):
-        return False
+        # A lasting offset, as from a new sensor, is a level shift and spoils nothing.
+        return design.ordered and int(spells) <= MOST_SPELLS and _varies_alike(z[cluster], slopes)
     # A row that is far out in most columns at once needs evidence in its favour.
     return columns <= max(len(terms) // 2, 2) or _varies_alike(z[cluster], slopes)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -93,9 +93,9 @@ def _cycle(design: Design, remainders: Iterable[_Remainder], rows: Ints) -> Adju
     return None
 
 
-def _shifts(design: Design, remainders: Iterable[_Remainder], rows: Ints) -> list[Adjustment]:
+def _shifts(design: Design, remainders: Sequence[_Remainder], rows: Ints) -> list[Adjustment]:
     places: list[int] = []
-    for left in remainders:
+    for left in reversed(remainders):  # the errors first, as they date a shift more exactly
         known = np.column_stack([left.slow, *(np.arange(len(rows)) >= at for at in places)])
         places += shifts.found(design, rows, left.errors, known, left.order)
     ticks = design.dataset.tick[rows[sorted(set(places))]].tolist()

@@ -8,16 +8,18 @@ from rss_cli.arrays import Floats, Ints
 from rss_cli.method.design import Design
 from rss_cli.stats.linear import gram
 from rss_cli.stats.robust.location import mad
+from rss_cli.stats.rows import scattered
 from rss_cli.stats.series.ar import whitener
 from rss_cli.stats.series.ar_fit import corrected, fit_ar
 from rss_cli.stats.series.level_shift import step_scores
 
 MOST_SHIFTS = 12
+ROUNDS = 3  # of gathering, since a shift can hide behind larger ones
 LEAST_ROWS = 60
 MARGIN, MOST_MARGIN = 0.05, 60  # the share of the series, and the rows, that lie beyond a shift
 # Standard scores that a shift needs. Slow errors make false ones of up to about 5. Where a
 # predictor jumps too it needs less, since to miss it would make a driver of that predictor.
-ALONE, WITH_JUMP = 6.0, 3.2
+ALONE, WITH_JUMP = 5.5, 3.2
 CANDIDATE = 4.0  # before the AR model is freed of the shifts, which it takes for long memory
 CLIP = 3.0  # scales: a shock is one large residual, while a step also leaves a run of small ones
 NEAR = 5  # rows between a shift and a change in a predictor that goes with it
@@ -35,13 +37,14 @@ def found(design: Design, rows: Ints, series: Floats, slow: Floats, order: int) 
     fit = _Fit(design, rows, series, slow, order)
     jumps = fit.candidates()
     while jumps:
-        margins = fit.margins(jumps)
-        if min(margins.values()) >= 1:
-            return sorted(margins)
+        scores = fit.strengths(list(jumps))
+        margins = scores / np.where(list(jumps.values()), WITH_JUMP, ALONE)
+        if margins.min() >= 1:
+            break
         # The hopeless go at once, and the rest one at a time.
-        bar = max(min(margins.values()), 0.5)
-        jumps = {place: jumps[place] for place, margin in margins.items() if margin > bar}
-    return []
+        bar = max(margins.min(), 0.5)
+        jumps = {place: jumps[place] for place, m in zip(jumps, margins, strict=True) if m > bar}
+    return fit.placed(list(jumps))
 
 
 class _Fit:
@@ -85,8 +88,8 @@ class _Fit:
     def candidates(self) -> dict[int, bool]:
         """Places, and whether a predictor jumps at each."""
         found: dict[int, bool] = {}
-        while len(found) < MOST_SHIFTS:
-            whole, clipped = self._scores(list(found))
+        for _ in range(ROUNDS):
+            whole = self._scores(list(found))[0]
             before = len(found)
             for place in found:
                 whole[max(place - NEAR, 0) : place + NEAR + 1] = 0
@@ -98,27 +101,34 @@ class _Fit:
                 row = int(self.rows[place])
                 if not _flag_changes_near(self.design, row):
                     jumps = _jumps_near(self.design, row)
-                    if jumps or min(score, clipped[place] + 1) > CANDIDATE:
+                    if jumps or score > CANDIDATE:
                         found[place] = jumps
-            if len(found) == before:
+            if len(found) in (before, MOST_SHIFTS):
                 break
         return found
 
-    def margins(self, jumps: dict[int, bool]) -> dict[int, float]:
-        """Each shift's score over what it needs, once it is moved to where it fits best.
-
-        `jumps` gains the new places.
-        """
-        places, found = list(jumps), {}
+    def strengths(self, places: list[int]) -> Floats:
+        """The score of each of these shifts, given the others and with the residuals clipped."""
         self._filter(places)
+        x, y = np.column_stack([*map(self._step, places), self.white[:, :-1]]), self.white[:, -1]
+        inverse, count = np.linalg.inv(gram.steadied(x.T @ x)), len(places)
+        slopes = inverse @ (y @ x)
+        own = x @ (inverse[:, :count] / inverse.diagonal()[:count])  # what the others leave of each
+        noise = y - x @ slopes
+        scale = mad(noise) or np.inf
+        without = np.clip((noise[:, None] + own * slopes[:count]) / scale, -CLIP, CLIP)
+        scores = np.abs(np.einsum("ij,ij->j", without, own)) * np.sqrt(inverse.diagonal()[:count])
+        # Where memory is longer than the AR model's, a step fits too well on any row.
+        usual = self._scores(places)[1][self.edge : -self.edge]
+        return scores / max(mad(usual[scattered(len(usual), 2000)]), 1)
+
+    def placed(self, places: list[int]) -> list[int]:
+        """Each moved to where it fits best, given the others."""
         for index, place in enumerate(places):
-            whole, clipped = self._scores(places[:index] + places[index + 1 :])
-            reach = NEAR if jumps[place] else self.edge
-            first = max(place - reach, 0)
-            places[index] = best = first + int(whole[first : place + reach + 1].argmax())
-            jumps[best] = jumps[place]
-            found[best] = whole[best] / WITH_JUMP if jumps[best] else clipped[best] / ALONE
-        return found
+            whole = self._scores(places[:index] + places[index + 1 :])[0]
+            first = max(place - self.edge, 0)
+            places[index] = first + int(whole[first : place + self.edge + 1].argmax())
+        return sorted(set(places))
 
 
 def _jumps_near(design: Design, row: int) -> bool:

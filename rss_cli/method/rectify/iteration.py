@@ -103,7 +103,7 @@ class _WorkingModel:
             self.settled = self._turn()
 
     def reshape(self, menu: Menu) -> bool:
-        """Search the shapes, and start again if they changed."""
+        """Search the shapes, and start again if they changed. Returns whether to search again."""
         evidence = Evidence(
             self.fit.terms, self.columns, self.fit.errors, self.ar, self.volatility,
             self.trusted, self.usable, self.kept,
@@ -111,12 +111,15 @@ class _WorkingModel:
         shapes = search(self.design, menu, evidence, SEARCH_ALPHA)
         if [(s.name, s.parts) for s in shapes] == [(s.name, s.parts) for s in self.design.shapes]:
             return False
+        # Once the same variables are shaped twice, further searches only trade details.
+        news = {s.name for s in shapes} != {s.name for s in self.design.shapes}
         self.design = self.design.with_shapes(shapes)
         self.kept = self.trusted & ~self.design.wild
         self._refit(self.design.whitener(self.ar, self.usable, WORKING_DEPTH), afresh=True)
-        self._find_patterns()
+        if news:
+            self._find_patterns()
         self.turns, self.settled = 0, False
-        return True
+        return news
 
     def ended(self) -> Filtered:
         design, fit = self.design, self.fit

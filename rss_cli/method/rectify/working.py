@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rss_cli.arrays import Bools, Floats, Ints
+from rss_cli.method import factors
 from rss_cli.method.concentrate.outliers import gross
 from rss_cli.method.design import Design
 from rss_cli.method.matrix import Matrix, RowTransform
@@ -21,7 +22,7 @@ from rss_cli.stats.robust.mm import RobustFit, fit_monotone, fit_squares, rescue
 from rss_cli.stats.rows import scattered
 
 MOST_TERMS = 100
-MOST_CLASSICAL_TERMS = 1000  # in the classical Durbin-Watson test
+MOST_CLASSICAL_TERMS = 500  # in the classical Durbin-Watson test
 ROWS_PER_TERM = 5
 SCREEN_ROWS = 10_000  # an effect that so many rows cannot show hardly moves a residual
 WILD = 5.0  # robust deviations: the screen takes such a cell for missing
@@ -41,7 +42,8 @@ class WorkingFit:
 
 def is_wide(design: Design) -> bool:
     rows = design.n - design.groups + 1
-    return design.straight.width > min(max(rows / ROWS_PER_TERM, min(rows / 2.5, 10)), MOST_TERMS)
+    searched = len(design.straight.terms_of(~factors.large(design)))
+    return searched > min(max(rows / ROWS_PER_TERM, min(rows / 2.5, 10)), MOST_TERMS)
 
 
 def first_fit(design: Design, tested: bool = True) -> tuple[WorkingFit, Autocorrelation | None]:
@@ -84,7 +86,7 @@ def refit(
     `trusted` rows have sound predictors: a rare level may win them back. Without a previous fit,
     the start is one that all of those have a say in.
     """
-    terms = _screened(design, adjustments, transform, kept)
+    terms = _screened(design, adjustments, transform, kept, previous)
     matrix = transform.apply(design.matrix(terms, adjustments))
     _remove_group_levels(design, matrix, kept)
     z, first = matrix.z, matrix.first
@@ -120,10 +122,20 @@ def _remove_group_levels(design: Design, matrix: Matrix, usable: Bools) -> None:
         matrix.remove_levels(design.dataset.group, usable)
 
 
-def _screened(design: Design, adjustments: Floats, transform: RowTransform, kept: Bools) -> Ints:
+def _screened(
+    design: Design,
+    adjustments: Floats,
+    transform: RowTransform,
+    kept: Bools,
+    previous: WorkingFit | None = None,
+) -> Ints:
     """Every term, or in wide data those that a greedy search finds once outliers are tamed."""
-    if not is_wide(design):
+    large = factors.large(design)
+    if not is_wide(design) and not large.any():
         return design.terms
+    if not is_wide(design) and previous:  # the large factors were settled by the first fit
+        large[design.dataset.owner[previous.terms]] = False
+        return design.terms_of(~large)
     matrix = design.matrix(design.terms, adjustments)
     matrix.terms[np.abs(matrix.terms) > WILD] = 0
     matrix = transform.apply(matrix, np.flatnonzero(kept)[scattered(int(kept.sum()), SCREEN_ROWS)])
@@ -133,6 +145,8 @@ def _screened(design: Design, adjustments: Floats, transform: RowTransform, kept
         limit = 3 * mad(body[:, -1])
         body[:, -1] = np.clip(body[:, -1], -limit, limit)
     rows = len(body) - design.groups - matrix.first
+    if not is_wide(design):
+        return design.terms_of(~large | factors.passing(design, body, design.dataset.owner, rows))
     every = np.ones((1, len(body)), dtype=bool)
     most = min(rows // ROWS_PER_TERM, MOST_TERMS)
     chosen = np.zeros(len(design.forced), dtype=bool)

@@ -9,9 +9,11 @@ import numpy as np
 from scipy import special
 
 from rss_cli.arrays import Bools, Floats
+from rss_cli.method import factors
 from rss_cli.method.design import Design
 from rss_cli.method.results import Candidate, RankedModel, Result, Selection, Status
 from rss_cli.method.select import hints
+from rss_cli.method.select.around import AroundFactors
 from rss_cli.method.select.clean import Cleaner
 from rss_cli.method.select.confirm import Confirmer
 from rss_cli.method.select.model import final_model
@@ -49,7 +51,8 @@ class _Choice:
 def select(design: Design, result: Result, progress: Progress) -> Result:
     settings, cleaner = result.settings, Cleaner(design, result)
     clean = cleaner.clean()
-    searcher = Searcher(design, clean, settings)
+    large = factors.large(design) & result.recipe.confirms
+    searcher = (AroundFactors if large.any() else Searcher)(design, clean, settings)
     names = [variable.name for variable in design.dataset.layout.variables]
     share = result.rectification.straight_share if result.rectification else 1.0
     ranked: list[RankedModel] = []
@@ -68,6 +71,11 @@ def select(design: Design, result: Result, progress: Progress) -> Result:
     stand_ins = confirmer.substitutes(choice.selected, _level(design, settings))
     final = final_model(cleaner, choice.selected)
     notes = [*choice.notes, *hints.dependence(design, clean), *final.notes]
+    if large.any():
+        notes.append(
+            f"Factors with so many levels as {listing([names[v] for v in np.flatnonzero(large)])} "
+            "are tested on all the rows, so their frequency is all or nothing."
+        )
     if searcher.screened:
         notes.append(
             f"Each search ran on a greedy shortlist of the {design.width:,} terms, so it is not "

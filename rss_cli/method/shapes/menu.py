@@ -18,6 +18,9 @@ CURVE_SHARES = (0.04, 0.02, 0.005)  # by level of detail
 MEMORY_SHARES = {"point": 0.13, "window": 0.03, "fade": 0.03}
 DELAYED_FADE_SHARE, CURVED_MEMORY_SHARE = 0.01, 0.03
 PRODUCT_SHARE, DAILY_SHARE = 0.04, 0.015
+# On long data anything is significant. A shape must also explain this share of the filtered
+# errors' variance, for each of its columns.
+WORTHWHILE = 3e-4
 
 LEAST_ROWS = 50  # fewer cannot tell one shape from another
 FADES, WINDOWS = 4, 3  # neighbouring ones are then correlated 0.85 or more

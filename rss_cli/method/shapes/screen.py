@@ -15,12 +15,13 @@ from rss_cli.arrays import Floats, Ints
 from rss_cli.method.matrix import RowTransform
 from rss_cli.method.shapes.forms import HARMONICS
 from rss_cli.method.shapes.history import Grid, averaged
-from rss_cli.method.shapes.menu import Menu
+from rss_cli.method.shapes.menu import WORTHWHILE, Menu
 from rss_cli.read.cells.dates import DAY
 from rss_cli.stats.linear import gram
 from rss_cli.stats.rows import chunks
 
-CHANCE = 0.15  # that a straight variable is searched all the same
+# The chance that a straight variable is searched all the same, and the most that are expected.
+CHANCE, BY_CHANCE = 0.15, 2.0
 CLIP = 4.0  # robust deviations of a term
 MOST_APART = 200  # terms; with more, taking them apart costs more than the rest of the screen
 BLOCKS = 64  # whose sums give the variance of a score
@@ -93,7 +94,8 @@ def scores(
         found += [_by_blocks(joint, z)] if len(joint) else []
         best[part], by_lag[:, part] = np.vstack([points, *found]).max(axis=0), points[1:]
     tests = (1.5 + 2 * menu.curves) * (len(later) + len(smooth) / 2) + len(joint)
-    return Scores(best / special.chdtri(1, CHANCE / tests), by_lag)
+    bar = special.chdtri(1, min(CHANCE, BY_CHANCE / width) / tests) + WORTHWHILE * n / 2
+    return Scores(best / bar, by_lag)
 
 
 def daily_waves(menu: Menu, clock: Ints | None) -> list[Floats]:

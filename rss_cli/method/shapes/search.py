@@ -4,34 +4,34 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import special
 
+from rss_cli import threads
 from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.method.design import Design
 from rss_cli.method.matrix import Matrix, RowTransform
 from rss_cli.method.shapes import curves, screen
-from rss_cli.method.shapes.columns import Builder, Straight
+from rss_cli.method.shapes.columns import Builder, Straight, term_names
 from rss_cli.method.shapes.forms import STRAIGHT, Part, Profile, Shape
 from rss_cli.method.shapes.history import Grid
-from rss_cli.method.shapes.menu import STRAIGHT_SHARE, Menu, Option
+from rss_cli.method.shapes.menu import STRAIGHT_SHARE, WORTHWHILE, Menu, Option
 from rss_cli.stats.linear import gram
 from rss_cli.stats.linear.clusters import inflation
 from rss_cli.stats.robust.bounded import pseudo_residuals
-from rss_cli.stats.rows import stretches
+from rss_cli.stats.rows import chunks, stretches
 from rss_cli.stats.search.bundles import best_bundles
 from rss_cli.stats.series.ar import whitener
 
-MOST_ROWS = 48_000  # a shape that so many rows cannot show hardly changes an answer
+MOST_ROWS = 30_000  # a shape that so many rows cannot show hardly changes an answer
 MOST_SEARCHED = 12  # variables in one round, beside those that have a shape already
 MOST_TERMS = 8  # a factor with more stays straight
 MOST_PARTNERS, PARTNER_SCORE = 5, 3.0
 LAGS_TRIED = 3
-MOST_OPTIONS = 5  # in one shape
-# On long data anything is significant. A shape must also explain this share of the filtered
-# errors' variance, for each column that it adds.
-WORTHWHILE = 1e-4
+LONG = 1_000_000  # cells in the columns of all the options
+MOST_OPTIONS = 4  # in one shape
 # A rejected row counts as an error of so many scales. It must count: many of them on one side, as
 # in a heat wave, are how a missing shape shows.
 REJECTED = 1.5
@@ -106,17 +106,24 @@ class _Search:
         fit = screen.Fitted(
             self.fitted, self.matrix.adjustments, self.matrix.response, self.residuals
         )
-        x = straight.x(straight.terms, self.rows)
+        narrow = np.flatnonzero(self.widths <= MOST_TERMS)
+        terms = straight.terms_of(self.widths <= MOST_TERMS)
+        if not len(terms):
+            return {}
+        x = straight.x(terms, self.rows)
         x[~self.evidence.trusted[self.rows]] = 0
-        multipliers = [x[:, straight.dataset.owner == v][:, 0] for v in partners]
+        multipliers = [x[:, straight.dataset.owner[terms] == v][:, 0] for v in partners]
         multipliers = [np.clip(each, -screen.CLIP, screen.CLIP) for each in multipliers]
         multipliers += screen.daily_waves(menu, self.straight.clock)
         grid = Grid(self.straight.tick, self.straight.group, menu.max_lag)
         scores = screen.scores(
             menu, x, fit, self.transform, grid, np.reshape(multipliers, (-1, len(x)))
         )
-        starts = np.cumsum(self.widths) - self.widths
-        strength = np.maximum.reduceat(scores.strength, starts) * (self.widths <= MOST_TERMS)
+        starts, strength = (
+            np.searchsorted(straight.dataset.owner[terms], narrow),
+            np.zeros(len(self.widths)),
+        )
+        strength[narrow] = np.maximum.reduceat(scores.strength, starts)
         passed = [v for v in np.argsort(-strength)[:MOST_SEARCHED].tolist() if strength[v] > 1]
         by_lag = np.maximum.reduceat(scores.by_lag, starts, axis=1)
         held = {self.design.index[shape.name]: shape for shape in self.design.shapes}
@@ -129,7 +136,7 @@ class _Search:
                 for p in (held[v].parts if v in held else ())
                 if p.memory.kind != "window"
             ]
-            best = (1 + np.argsort(-by_lag[:, v])[:LAGS_TRIED]).tolist()
+            best = (1 + np.argsort(-by_lag[:, np.searchsorted(narrow, v)])[:LAGS_TRIED]).tolist()
             lags = list(dict.fromkeys(filter(None, [*used[::-1], *best])))
             others = {self.variables[k].name: self._profile(k).usual[0] for k in partners if k != v}
             remembers = menu.max_lag and sources.count(sources[v]) == 1
@@ -174,12 +181,12 @@ class _Search:
         plain = np.array([option.parts == (STRAIGHT,) for _, option in offered])
 
         clusters = self.design.clusters(np.arange(self.design.n)[self.rows][self.fitted])
-        inflated = inflation(z[:, :-1], self.residuals, clusters)
+        inflated = inflation(z[:, :-1], self.residuals.astype(z.dtype), clusters)
         prices = special.chdtri(sizes, level * shares) * [inflated[b].mean() for b in bundles]
         prices += WORTHWHILE * len(z) * sizes * ~plain
         prices[plain & self.design.forced[owners]] = 0
         dof = len(z) - self.design.groups - self.matrix.first
-        chosen = best_bundles(z.T @ z, dof, bundles, prices, owners, MOST_OPTIONS)
+        chosen = best_bundles(z, dof, bundles, prices, owners, MOST_OPTIONS)
 
         shapes = []
         for v in menus:
@@ -199,30 +206,47 @@ class _Search:
             wanted.setdefault(v, set()).update(option.parts)
         reach = max(part.memory.reach for parts in wanted.values() for part in parts)
         builder, places, count = Builder(self.straight, reach), {}, 0
-        blocks: list[Floats] = [np.ones((1, len(self.straight.x)))]
-        for v, unsorted in wanted.items():
-            parts, name = sorted(unsorted, key=_order), self.variables[v].name
-            made = [self.straight.x[:, self.straight.columns(name)].T]
-            for part, block in zip(
-                parts,
-                builder.blocks(name, self._profile(v), parts) if len(parts) > 1 else made,
-                strict=True,
-            ):
-                places[v, part], count = count + np.arange(len(block)), count + len(block)
-                blocks.append(_standardised(block))
-        matrix = self._transformed(Matrix(np.vstack([*blocks, blocks[0]]).T.copy()))
-        matrix.response[:] = self.matrix.response
+        # A straight part needs nothing learnt.
+        profiles = {v: self._profile(v) if len(wanted[v]) > 1 else Profile((), 0) for v in wanted}
+        ordered = {v: sorted(parts, key=_order) for v, parts in wanted.items()}
+        for v, parts in ordered.items():
+            for part in parts:
+                width = len(term_names(self.variables[v], profiles[v], part))
+                places[v, part], count = count + np.arange(width), count + width
+        # Single precision halves the time on long data, and is enough unless the fit is very close.
+        response = self.matrix.response
+        close = self.residuals @ self.residuals < 0.01 * (response @ response)
+        kind: Any = np.float64 if close or count * len(response) < LONG else np.float32
+        z = np.empty((len(self.straight.x), count + 2), dtype=kind)
+        z[:, [0, -1]] = 1
+
+        def fill(v: int) -> None:
+            blocks = builder.blocks(self.variables[v].name, profiles[v], ordered[v])
+            own = np.vstack([_standardised(block).astype(kind) for block in blocks])
+            first = 1 + places[v, ordered[v][0]][0]
+            for rows in chunks(len(z), 4 * len(own)):
+                z[rows, first : first + len(own)] = own[:, rows].T
+
+        threads.each(fill, list(ordered), worthwhile=z.size > LONG)
+        matrix = self._transformed(Matrix(z))
+        matrix.response[:] = response
         owner = self.design.dataset.owner[self.evidence.terms]
         wide = self.matrix.terms[:, self.widths[owner] > MOST_TERMS]
-        fixed, z = np.hstack([self.matrix.adjustments, wide]), matrix.body
+        fixed, body = np.hstack([self.matrix.adjustments, wide]), matrix.body
         if fixed.shape[1]:
-            z = z - fixed @ np.linalg.solve(gram.steadied(fixed.T @ fixed), fixed.T @ z)
-        return z, places
+            basis = gram.orthonormal(fixed).astype(kind)
+            slopes = basis.T @ body
+            for rows in chunks(*body.shape):
+                body[rows] -= basis[rows] @ slopes
+        return body, places
 
 
 def _standardised(block: Floats) -> Floats:
-    centred = block - block.mean(axis=1, keepdims=True)
-    return centred / (np.abs(centred).max(axis=1, keepdims=True) + 1e-300)
+    """Each row of the block about 0, and of size 1 or so."""
+    sample = block[:, :: block.shape[1] // 500 | 1]
+    centre = sample.mean(axis=1, keepdims=True)
+    size = np.abs(sample - centre).max(axis=1, keepdims=True)
+    return (block - centre) / np.where(size > 0, size, 1)
 
 
 def _order(part: Part) -> tuple[object, ...]:

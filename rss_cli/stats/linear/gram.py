@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from rss_cli.arrays import Bools, Floats
-from rss_cli.stats.rows import chunks
+from rss_cli.stats.rows import square_chunks
+from rss_cli.threads import each
 
 # A column is dependent when earlier ones leave less than this share of its sum of squares.
 DEPENDENT = 1e-11
@@ -13,17 +14,18 @@ DEPENDENT = 1e-11
 
 def weighted_gram(z: Floats, weights: Floats | Bools) -> Floats:
     """z' diag(weights) z, without a copy of z."""
-    gram = np.zeros((z.shape[1], z.shape[1]))
-    for rows in chunks(*z.shape):
+
+    def of(rows: slice) -> Floats:
         scaled = z[rows] * np.sqrt(weights[rows, None], dtype=np.float64)
-        gram += scaled.T @ scaled
-    return gram
+        return scaled.T @ scaled
+
+    return sum(each(of, square_chunks(*z.shape)), np.zeros((z.shape[1], z.shape[1])))
 
 
-def steadied(grams: Floats) -> Floats:
+def steadied(grams: Floats, share: float = 1e-12) -> Floats:
     """Gram matrices with a ridge at rounding level, so that none is singular."""
     diagonal = np.einsum("...ii->...i", grams)
-    ridge = np.where(diagonal > 0, 1e-12 * diagonal, 1.0)
+    ridge = np.where(diagonal > 0, share * diagonal, 1.0)
     return grams + ridge[..., None] * np.eye(grams.shape[-1])
 
 
@@ -61,3 +63,10 @@ def cholesky(gram: Floats) -> Floats:
 def independent(gram: Floats) -> Bools:
     """Which columns are not combinations of earlier ones."""
     return np.diag(cholesky(gram)) > 0
+
+
+def orthonormal(x: Floats) -> Floats:
+    """A basis of the columns' span, from their Gram matrix: quick, and good to about six digits."""
+    variances, axes = np.linalg.eigh(x.T @ x)
+    spanned = variances > DEPENDENT * variances.max(initial=0)
+    return x @ (axes[:, spanned] / np.sqrt(variances[spanned]))

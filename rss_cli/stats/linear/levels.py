@@ -6,6 +6,7 @@ import numpy as np
 
 from rss_cli.arrays import Floats, Ints
 from rss_cli.stats.rows import chunks
+from rss_cli.threads import each
 
 
 def remove_levels(z: Floats, one: Floats, group: Ints, weights: Floats | None = None) -> Floats:
@@ -14,6 +15,7 @@ def remove_levels(z: Floats, one: Floats, group: Ints, weights: Floats | None = 
     `one` is the intercept column as whitened. Rows are sorted by group; the result has a row for
     every group number up to the last, zero for any that is absent.
     """
+    one = np.ascontiguousarray(one)
     weighted = one if weights is None else one * weights
     sizes = np.bincount(group, weighted * one)
     sums = np.zeros((len(sizes), z.shape[1]))
@@ -24,8 +26,12 @@ def remove_levels(z: Floats, one: Floats, group: Ints, weights: Floats | None = 
         else:
             sums[group[rows][starts]] += np.add.reduceat(z[rows] * weighted[rows, None], starts)
     levels = sums / np.where(sizes > 0, sizes, 1)[:, None]
-    for rows in chunks(*z.shape):
+    levels = levels.astype(z.dtype)
+
+    def remove(rows: slice) -> None:
         z[rows] -= one[rows, None] * (levels[group[rows]] if len(sizes) > 1 else levels)
+
+    each(remove, chunks(*z.shape))
     return levels
 
 

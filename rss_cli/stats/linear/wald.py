@@ -11,20 +11,22 @@ from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.stats.linear import gram
 from rss_cli.stats.linear.clusters import believed, cluster_sums
 from rss_cli.stats.linear.least_squares import LeastSquares, least_squares
-from rss_cli.stats.rows import chunks
+from rss_cli.stats.rows import square_chunks
+from rss_cli.threads import each
 
 EXACT_FIT = 1e-12  # of the response's sum of squares: a smaller residual is rounding error
 
 
 def sandwich(x: Floats, fit: LeastSquares, dof: int) -> Floats:
     """The HC3 covariance of the coefficients on the orthonormal columns x @ fit.root."""
-    meat = np.zeros((fit.rank, fit.rank))
-    for rows in chunks(*x.shape):
+
+    def meat(rows: slice) -> Floats:
         basis = x[rows] @ fit.root
         leverage = np.minimum(np.einsum("ij,ij->i", basis, basis), 0.9)
         basis *= (fit.residuals[rows] / (1 - leverage))[:, None]
-        meat += basis.T @ basis
-    return meat * (len(x) - fit.rank) / dof
+        return basis.T @ basis
+
+    return np.sum(each(meat, square_chunks(*x.shape)), axis=0) * (len(x) - fit.rank) / dof
 
 
 def cluster_factors(

@@ -19,6 +19,7 @@ S_TUNING = 1.54764  # bisquare constant for a 50% breakdown scale, consistent at
 M_TUNING = 4.685061  # bisquare constant for 95% Gaussian efficiency
 TINY_SCALE = 1e-6  # of the response's own spread: at this floor the fit is exact
 STARTS = 150
+MOST_SEARCHED = 120  # columns: with more, no random subset of rows is free of outliers anyway
 FINALISTS = 3
 SEARCH_ROWS = 400  # at least; starts are ranked on this many rows
 REFINE_ROWS = 2000  # at least; the S-estimate is refined on this many
@@ -48,6 +49,8 @@ def fit_mm(z: Floats, usable: Bools | None = None, tolerance: float = 1e-3) -> R
     usable = np.ones(len(z), dtype=bool) if usable is None else usable
     rows, p = np.flatnonzero(usable), z.shape[1] - 1
     sample = z[rows[scattered(len(rows), max(REFINE_ROWS, 20 * p))]]
+    if p > MOST_SEARCHED:
+        return refit_mm(z, fit_monotone(z, usable).coefficients, usable, tolerance)
     finalists = _search(sample[scattered(len(sample), max(SEARCH_ROWS, 10 * p))])
     finalists, scales = _descend(sample, finalists, steps=4)
     (best,), (scale,) = _descend(sample, finalists[[scales.argmin()]], MAX_STEPS, 10 * tolerance)

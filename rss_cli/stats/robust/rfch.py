@@ -10,6 +10,7 @@ from scipy import special
 
 from rss_cli.arrays import Floats, Ints
 from rss_cli.stats.rows import chunks, scattered
+from rss_cli.threads import each
 
 CONCENTRATION_STEPS = 10
 REWEIGHTINGS = 2
@@ -31,7 +32,7 @@ class Ellipsoid:
 def robust_distances(rows_of: Callable[[Ints | slice], Floats], n: int, p: int) -> Floats:
     """The RFCH distance of each of n rows. On long data the ellipsoid is fitted to a sample."""
     ellipsoid = rfch(rows_of(scattered(n, max(SAMPLE_ROWS, 100 * p, n // 50))))
-    squares = [ellipsoid.squared_distances(rows_of(rows)) for rows in chunks(n, p)]
+    squares = each(lambda rows: ellipsoid.squared_distances(rows_of(rows)), chunks(n, p))
     return np.sqrt(np.concatenate(squares))
 
 

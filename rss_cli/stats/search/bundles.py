@@ -7,24 +7,27 @@ from collections.abc import Sequence
 import numpy as np
 
 from rss_cli.arrays import Floats, Ints
+from rss_cli.threads import each
 
-# On columns of unit length. It also keeps a column that the model nearly spans from gaining much.
-RIDGE = 1e-8
+# On columns of unit length, by their bytes: above the rounding error of their products. It also
+# keeps a column that the model nearly spans from gaining much.
+RIDGES = {4: 2e-5, 8: 1e-8}
+SUMMED_ROWS = 2000  # in the columns' own precision
 DISCOUNT = 0.4  # about what is left of a gain when a column correlated 0.6 works against it
 RIVALRY = 0.3  # of a price: about 2 for each column, which is what it gains by chance twice over
 _PROGRESS = 1e-3  # a move must lower the criterion by more than rounding error can
 
 
 def best_bundles(
-    gram: Floats, dof: int, bundles: Sequence[Ints], prices: Floats, owner: Ints, most: int
+    z: Floats, dof: int, bundles: Sequence[Ints], prices: Floats, owner: Ints, most: int
 ) -> list[int]:
     """A local minimum of dof * log(RSS) + the prices, under additions, removals and exchanges.
 
-    `gram` has the response last. A model has the columns of all its bundles, and at most `most`
+    `z` has the response last. A model has the columns of all its bundles, and at most `most`
     bundles of one owner.
     """
     # Two bundles may pay only together, so the start is what enters one by one at a discount.
-    search = _Search(gram, dof, bundles, DISCOUNT * prices, owner, 1)
+    search = _Search(z, dof, bundles, DISCOUNT * prices, owner, 1)
     model: list[int] = []
     while len(moved := search.best_from(model)[0]) > len(model):
         model = moved
@@ -47,15 +50,18 @@ def best_bundles(
 class _Search:
     def __init__(
         self,
-        gram: Floats,
+        z: Floats,
         dof: int,
         bundles: Sequence[Ints],
         prices: Floats,
         owner: Ints,
         most: int,
     ) -> None:
+        parts = np.array_split(z, -(-len(z) // SUMMED_ROWS))
+        gram = np.sum(each(lambda part: part.T @ part, parts), axis=0, dtype=float)
+        self.ridge = RIDGES[z.itemsize]
         length = np.sqrt(np.where(gram.diagonal() > 0, gram.diagonal(), 1))
-        self.gram = gram / length / length[:, None] + RIDGE * np.eye(len(gram))
+        self.gram = gram / length / length[:, None] + self.ridge * np.eye(len(gram))
         self.dof, self.bundles, self.prices, self.owner, self.most = (
             dof,
             bundles,
@@ -105,7 +111,7 @@ class _Search:
         gains = np.empty(len(self.bundles))
         for which, index, blocks in self.batches:
             part = explained[index]
-            spare = blocks - part @ part.mT + RIDGE * np.eye(index.shape[1])
+            spare = blocks - part @ part.mT + self.ridge * np.eye(index.shape[1])
             gains[which] = np.vecdot(np.linalg.solve(spare, left[index, None])[..., 0], left[index])
         covered, spent = self.covers[:, base], self.prices[base].sum()
         dof = max(self.dof - len(columns), 1)
@@ -118,5 +124,5 @@ class _Search:
 
     def _value(self, rss: Floats, columns: Floats | int) -> Floats:
         """About dof * log(RSS), but a short series gains nothing by using up its rows."""
-        variance = np.maximum(rss, 100 * RIDGE) / np.maximum(self.dof - columns, 1)
+        variance = np.maximum(rss, 100 * self.ridge) / np.maximum(self.dof - columns, 1)
         return self.dof * np.log(variance) + columns

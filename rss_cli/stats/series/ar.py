@@ -15,6 +15,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.stats.rows import chunks
+from rss_cli.threads import each
 
 MAX_ROOT = 0.999  # a unit root is held just inside the circle
 HORIZON = 10_000  # ticks; even MAX_ROOT has forgotten a row this far back
@@ -41,24 +42,35 @@ class Whitener:
         return (values - self.predict(values)) / self.sd
 
     def overwrite(self, z: Floats) -> None:
-        """Whiten the columns of z in place: last rows first, as each needs only earlier ones."""
+        """Whiten the columns of z in place."""
         depth = len(self.weights)
         if not depth:
             return
         band = np.zeros((BLOCK, BLOCK + depth), dtype=z.dtype)
         for row in range(BLOCK):
             band[row, row : row + depth + 1] = np.append(-self.weights[::-1], 1)
-        for rows in reversed(chunks(*z.shape)):
+        irregular, sd = self.irregular_weights.astype(z.dtype), self.sd.astype(z.dtype)
+        parts = chunks(len(z), z.shape[1], least=8 * depth)
+        # What each chunk needs of the rows before it, taken before any is overwritten.
+        heads = [z[max(rows.start - depth, 0) : rows.start].copy() for rows in parts]
+        predicted = np.empty((len(self.irregular), z.shape[1]), dtype=z.dtype)
+
+        def predict(odd: slice) -> None:
+            predicted[odd] = (irregular[odd, None, :] @ z[self.predecessors[odd]])[:, 0]
+
+        def whiten(index: int) -> None:
+            rows, head = parts[index], heads[index]
             odd = slice(*np.searchsorted(self.irregular, [rows.start, rows.stop]))
-            predicted = self.irregular_weights[odd, None, :] @ z[self.predecessors[odd]]
-            exceptions = z[self.irregular[odd]] - predicted[:, 0]
-            count, first = rows.stop - rows.start, max(rows.start - depth, 0)
+            exceptions, count = z[self.irregular[odd]] - predicted[odd], rows.stop - rows.start
             padded = np.zeros((depth + count + -count % BLOCK, z.shape[1]), dtype=z.dtype)
-            padded[depth - rows.start + first : depth + count] = z[first : rows.stop]
+            padded[depth - len(head) : depth], padded[depth : depth + count] = head, z[rows]
             windows = sliding_window_view(padded, BLOCK + depth, axis=0)[::BLOCK]
             z[rows] = (band @ windows.transpose(0, 2, 1)).reshape(-1, z.shape[1])[:count]
             z[self.irregular[odd]] = exceptions
-            z[rows] /= self.sd[rows, None]
+            z[rows] /= sd[rows, None]
+
+        each(predict, chunks(len(self.irregular), depth * z.shape[1], least=16))
+        each(whiten, range(len(parts)))
 
 
 def whitener(

@@ -12,6 +12,7 @@ import numpy as np
 from scipy import special
 
 from rss_cli.arrays import Bools, Floats, Ints
+from rss_cli.stats.linear import gram
 from rss_cli.stats.linear.levels import remove_levels
 from rss_cli.stats.rows import stretches
 
@@ -46,9 +47,7 @@ def null_distribution(x: Floats, rows: Ints, time: Ints, group: Ints) -> NullDis
     linked = np.diff(time[rows[sample]]) == 1
     design = x[rows[sample]]
     remove_levels(design, np.ones(len(design)), group[rows[sample]])
-    variances, axes = np.linalg.eigh(design.T @ design)
-    spanned = variances > 1e-13 * variances.max(initial=0)
-    basis = design @ (axes[:, spanned] / np.sqrt(variances[spanned]))
+    basis = gram.orthonormal(design)
     levels = np.flatnonzero(np.bincount(group[rows]))
     dof = max(n - basis.shape[1] - len(levels), 1)
 

@@ -14,9 +14,7 @@ def step_scores(series: Floats, fitted: Floats, ar: Floats, clip: float) -> Floa
     residuals clipped at so many scales. The series and the columns `fitted` are whitened.
     """
     n = len(series)
-    variances, axes = np.linalg.eigh(fitted.T @ fitted)
-    spanned = variances > gram.DEPENDENT * variances[-1]
-    basis = fitted @ (axes[:, spanned] / np.sqrt(variances[spanned]))
+    basis = gram.orthonormal(fitted)
     noise = series - basis @ (series @ basis)
     noise /= mad(noise) or np.inf
     clipped = np.clip(noise, -clip, clip)
