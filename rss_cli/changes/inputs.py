@@ -74,9 +74,9 @@ def _earlier_rows(old: Result, new: Result) -> Ints:
     # In file order, a row is the same row only if the file has been added to, not replaced.
     rows, name = np.arange(len(tables[1])), new.layout.response.source
     shared = min(map(len, tables))
-    if all(name in table.column_names and _numeric(table[name]) for table in tables):
-        before, after = (arrow.floats(table[name])[:shared] for table in tables)
-        if np.mean(before == after) > 0.5:
+    if all(name in table.column_names for table in tables):
+        before, after = (table[name][:shared].cast(pa.string()) for table in tables)
+        if pc.sum(pc.equal(before, after), min_count=0).as_py() > shared / 2:
             return np.where(rows < shared, rows, -1)
     return np.full(len(rows), -1)
 

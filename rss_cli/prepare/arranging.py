@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from rss_cli.arrays import Bools, Ints
 from rss_cli.errors import DataError, UsageError
-from rss_cli.prepare import directions, eligibility, pivot, terms
+from rss_cli.prepare import directions, eligibility, pivot, terms, yes_no
 from rss_cli.prepare.dataset import TimeAxis
 from rss_cli.prepare.frame import (
     Column,
@@ -46,6 +46,7 @@ class Arranged:
     roles: Roles
     target: str
     target_source: TargetSource
+    two_values: tuple[str, ...]  # those that became 0 and 1 under --family binary
     candidates: Candidates
     aside: eligibility.Aside
     bearings: list[str]  # the columns that are circular without --circular
@@ -95,6 +96,7 @@ def _arranged(table: pa.Table, settings: Settings, hidden: Bools | None) -> Arra
     free = [name for name in frame.columns if name not in aside and name not in roles.categorical]
     aside |= dict.fromkeys(restating(frame, axis, free), "restating the time")
     target, target_source = _response(frame, roles, axis, aside)
+    two_values = _number_response(frame, target, aside, settings.family == "binary")
     if axis.kind == "file" and not (
         needing_order(settings) or settings.ar_order or settings.adjust
     ):
@@ -113,7 +115,18 @@ def _arranged(table: pa.Table, settings: Settings, hidden: Bools | None) -> Arra
     tick = count_ticks(frame.stamp, frame.group, scale)
     axis = replace(axis, scale=scale, ticks=int(tick.max()) + 1)
     return Arranged(
-        frame, tick, axis, labels, roles, target, target_source, candidates, aside, bearings, copied
+        frame,
+        tick,
+        axis,
+        labels,
+        roles,
+        target,
+        target_source,
+        two_values,
+        candidates,
+        aside,
+        bearings,
+        copied,
     )
 
 
@@ -198,16 +211,31 @@ def _response(
         }
         target, by_name = eligibility.guess_response(frame, unfit, aside)
         how = "name" if by_name else "last numeric column"
-    kind, _, labels = frame.columns[target]
-    if kind != "numeric" or aside.get(target) == "dates or times":
-        held = f"levels such as {listing(labels[:3])}" if labels else "dates, times or directions"
-        raise DataError(f"The response must be numeric, but '{target}' holds {held}. See -y.")
     if target in roles.lags:
         raise UsageError(
             f"--lags cannot take the response '{target}'. Its past is modelled by the "
             "autoregressive errors: see --ar-order."
         )
     return target, how
+
+
+def _number_response(
+    frame: Frame, target: str, aside: eligibility.Aside, binary: bool
+) -> tuple[str, ...]:
+    """Turn yes and no into 1 and 0, in place. Returns any other two values so turned."""
+    if aside.get(target) == "dates or times":
+        raise DataError(f"The response must be numeric, but '{target}' holds dates. See -y.")
+    values = yes_no.two_values(target, frame.columns[target]) if binary else ()
+    kind, _, labels = frame.columns[target] = yes_no.as_numbers(frame.columns[target], values)
+    if kind != "numeric":
+        remedy = "Give --family binary, or see -y." if len(labels) == 2 else "See -y."
+        raise DataError(
+            f"The response must be numeric, or yes and no, but '{target}' holds levels such as "
+            f"{listing(labels[:3])}. {remedy}"
+        )
+    if values:
+        frame.notes.append(f"In '{target}', '{values[1]}' counts as yes and '{values[0]}' as no.")
+    return values
 
 
 def _candidates(

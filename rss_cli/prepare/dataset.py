@@ -26,7 +26,8 @@ class Variable:
     kind: Literal["numeric", "factor", "circular"]
     terms: tuple[str, ...]  # unique in a layout; a plain numeric column's is its name
     forced: bool = False
-    levels: tuple[str, ...] = ()  # of a factor; the first, the most common, has no term
+    # Of a factor; the first, the most common, has no term. Of a response: what 0 and 1 stand for.
+    levels: tuple[str, ...] = ()
     log_offset: float | None = None  # the term is log(value + log_offset)
     lag: int = 0
     change: Literal["none", "diff", "growth"] = "none"  # from the step before

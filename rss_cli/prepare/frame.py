@@ -123,8 +123,21 @@ def load_column(name: str, cells: arrow.Column, kind: Kind | None = None) -> Col
     if kind == "circular":
         return as_direction(name, column)
     if kind == "factor":
-        return _number_factor(column.values)
-    raise DataError(f"'{name}' holds text, such as {listing(column.labels[:3])}, not numbers.")
+        return as_factor(column)
+    return require_numbers(name, column)
+
+
+def require_numbers(name: str, column: Column) -> Column:
+    if column.kind != "numeric":
+        raise DataError(f"'{name}' holds text, such as {listing(column.labels[:3])}, not numbers.")
+    return column
+
+
+def as_factor(column: Column) -> Column:
+    if column.kind == "factor":
+        return column
+    distinct, index = _ranks(column.values)
+    return Column("factor", index, [repr(value + 0.0).removesuffix(".0") for value in distinct])
 
 
 def as_direction(name: str, column: Column) -> Column:
@@ -160,11 +173,6 @@ def _ranks(numbers: Floats) -> tuple[list[float], Floats]:
     present = ~np.isnan(numbers)
     distinct = np.unique(numbers[present])
     return distinct.tolist(), np.where(present, np.searchsorted(distinct, numbers), np.nan)
-
-
-def _number_factor(numbers: Floats) -> Column:
-    distinct, index = _ranks(numbers)
-    return Column("factor", index, [repr(value + 0.0).removesuffix(".0") for value in distinct])
 
 
 def _text_factor(index: Ints, spellings: list[str]) -> Column:

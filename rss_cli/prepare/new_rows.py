@@ -11,8 +11,16 @@ import pyarrow as pa
 
 from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.errors import DataError
+from rss_cli.prepare import yes_no
 from rss_cli.prepare.dataset import Layout, Readings, TimeAxis
-from rss_cli.prepare.frame import Column, Frame, load_column, load_groups, run_starts
+from rss_cli.prepare.frame import (
+    Column,
+    Frame,
+    load_column,
+    load_groups,
+    require_numbers,
+    run_starts,
+)
 from rss_cli.prepare.pivot import Wide, widen
 from rss_cli.prepare.terms import Term, design_matrix
 from rss_cli.prepare.time import ordering
@@ -99,11 +107,12 @@ def _ordered(table: pa.Table, layout: Layout, terms: Sequence[Term]) -> tuple[Fr
     kinds = {name: term.variable.kind for term in terms for name in term.sources}
     columns = {name: load_column(name, table[name], kind) for name, kind in kinds.items()}
     for name in optional:
-        columns[name] = (
-            load_column(name, table[name], "numeric")
-            if name in table.column_names
-            else Column("numeric", np.full(len(table), np.nan))
-        )
+        column = Column("numeric", np.full(len(table), np.nan))
+        if name in table.column_names:
+            column = load_column(name, table[name])
+        if name == layout.response.source:
+            column = yes_no.as_numbers(column, layout.response.levels)
+        columns[name] = require_numbers(name, column)
     frame = ordering.ordered_frame(table, columns, axis, _groups(table, layout))
     frame.weights = layout.weights
     if wide:

@@ -120,6 +120,7 @@ def _planned(rows: Arranged, horizon: int) -> tuple[dict[str, Term], dict[str, l
             columns[source].kind,
             terms=(),
             forced=name in forced,
+            levels=rows.two_values if source == rows.target else (),
             log_offset=offsets.get(source),
             lag=lag,
             change=changes.get(source, "none"),
@@ -137,7 +138,9 @@ def _answered(rows: Arranged, unanswered: dict[str, Bools]) -> Bools:
         weighted = " with a positive weight" if rows.frame.weights else ""
         remedy = " Lower --coverage, or resample to other periods." if rows.axis.periods else ""
         values = "one value" if count else "no values"
-        raise DataError(f"The response '{target}' has {values}{weighted}.{remedy}")
+        raise DataError(
+            f"The response '{target}' has {values}{weighted}.{remedy}"
+        )
     if group[0] != group[-1] and run_starts(group[answered]).all():
         raise DataError(f"Each --group has only one row with '{target}', so there is no series.")
     return answered
