@@ -238,7 +238,8 @@ def _require_rows(design: Design, spare: int, what: str) -> None:
         needed = max(needed, design.groups + 3 * forced)
     if design.n < needed:
         remedy = " `rss stepwise` and `--method single` need fewer." if spare == LEAST_ROWS else ""
+        cause = f" {design.dataset.thinned}".rstrip()
         raise DataError(
             f"Too few rows: {what} needs at least {needed:,} complete rows here, and there "
-            f"{'is' if design.n == 1 else 'are'} {design.n:,}.{remedy}"
+            f"{'is' if design.n == 1 else 'are'} {design.n:,}.{cause}{remedy}"
         )

@@ -51,6 +51,7 @@ class Arranged:
     aside: eligibility.Aside
     bearings: list[str]  # the columns that are circular without --circular
     copies: copies.Copies  # the rows whose response was blanked
+    thinned: str  # a note on the copies, if there were any
     pivot: tuple[str, ...] = ()
 
 
@@ -110,8 +111,10 @@ def _arranged(table: pa.Table, settings: Settings, hidden: Bools | None) -> Arra
     axis = _resample(frame, axis, roles, settings)
     scale = infer_scales(frame.stamp, frame.group, axis.kind == "calendar")
     copied: copies.Copies = {}
+    thinned = ""
     if axis.kind != "none":
-        scale, copied = copies.thin(frame, target, replace(axis, scale=scale))
+        scale, copied, thinned = copies.thin(frame, target, replace(axis, scale=scale))
+    frame.notes += [thinned] if thinned else []
     tick = count_ticks(frame.stamp, frame.group, scale)
     axis = replace(axis, scale=scale, ticks=int(tick.max()) + 1)
     return Arranged(
@@ -127,6 +130,7 @@ def _arranged(table: pa.Table, settings: Settings, hidden: Bools | None) -> Arra
         aside,
         bearings,
         copied,
+        thinned,
     )
 
 

@@ -122,3 +122,4 @@ class Dataset:
     # The candidates with holes, if those cost over a tenth of the rows that have the response.
     holed: tuple[str, ...] = ()
     lost: tuple[str, ...] = ()  # candidates set aside for their holes, or as stuck at one value
+    thinned: str = ""  # the one of `notes` that tells of copied rows, for when too few are left

@@ -93,6 +93,7 @@ def prepare(
         weights=None if weights is None else weights[complete],
         holed=holed,
         lost=lost,
+        thinned=rows.thinned,
     )
 
 
@@ -139,7 +140,7 @@ def _answered(rows: Arranged, unanswered: dict[str, Bools]) -> Bools:
         remedy = " Lower --coverage, or resample to other periods." if rows.axis.periods else ""
         values = "one value" if count else "no values"
         raise DataError(
-            f"The response '{target}' has {values}{weighted}.{remedy}"
+            f"The response '{target}' has {values}{weighted}.{remedy} {rows.thinned}".strip()
         )
     if group[0] != group[-1] and run_starts(group[answered]).all():
         raise DataError(f"Each --group has only one row with '{target}', so there is no series.")

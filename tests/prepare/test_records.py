@@ -7,6 +7,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from prepare.preparing import assert_same, continued, dates, holed, names, prepared, reason, table
 from scipy.signal import lfilter
 
+import rss_cli
+from rss_cli.errors import DataError
+
 N = 600
 ROW = np.arange(N)
 RNG = np.random.default_rng(7)
@@ -101,6 +104,34 @@ def test_uneven_holds_are_not_mixed_with_their_neighbours():
 def test_undated_neighbours_with_a_value_in_common_stay():
     household = np.cumsum(RNG.random(N) < 0.8)
     assert len(prepared(table(N, y=table(N + 1).y.to_numpy()[household])).y) == N
+
+
+def test_like_subjects_in_a_sorted_table_stay():
+    people = table(N).round(1)
+    twins = people.iloc[np.repeat(ROW, np.random.default_rng(0).geometric(0.7, N))]
+    assert len(prepared(twins.reset_index(drop=True)).y) == len(twins)
+
+
+def test_undated_towns_of_all_sizes_stay():
+    town = np.repeat(np.arange(100), np.random.default_rng(0).permutation([1, 2, 3, 4, 40] * 20))
+    assert len(prepared(table(len(town), y=table(100).y.to_numpy()[town])).y) == len(town)
+
+
+def test_an_undated_logger_that_froze_is_still_found():
+    frame = table(N)
+    frame.iloc[200:300] = frame.iloc[200]
+    assert_array_equal(prepared(frame).tick, np.delete(ROW, np.arange(201, 300)))
+
+
+def test_a_rounded_quantity_that_starts_slowly_stays():
+    growth = np.round(3 * np.exp(ROW[:260] / 30 + 0.02 * SMOOTH[:260] * (ROW[:260] > 100)))
+    assert len(prepared(table(260, year=1750 + ROW[:260], y=growth)).y) == 260
+
+
+def test_too_few_rows_are_blamed_on_the_copies():
+    frame = table(8).iloc[ROW[:240] // 30].reset_index(drop=True).assign(date=dates(240))
+    with pytest.raises(DataError, match=r"there are 8\. .* repeats the reading before"):
+        rss_cli.select(frame)
 
 
 def test_people_with_the_same_few_codes_stay():

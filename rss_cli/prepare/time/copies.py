@@ -21,18 +21,19 @@ _FEWEST = 10  # rows or steps from which to judge anything
 _MATERIAL = 0.05  # of the rows: real sensors stick for a few percent, which misleads no test
 _COARSE = 0.25  # a column that hits one value or step this often ties and runs straight by itself
 _SIX_DIGITS = 2e-5  # how far from a line three values can be when written with six digits
+_EVEN = 0.15  # how far equal holds can differ in rows, as the working days of months do
 _SAMPLE = 5000
 
 
-def thin(frame: Frame, target: str, axis: TimeAxis) -> tuple[Scale, Copies]:
-    """Blank the copied responses. Returns the scale of what is left, and the blanked rows.
+def thin(frame: Frame, target: str, axis: TimeAxis) -> tuple[Scale, Copies, str]:
+    """Blank the copied responses. Returns the scale of what is left, the blanked rows and a note.
 
     If the true readings come at a longer step, the frame instead gets one row for each of those.
     """
     column, rows = frame.columns[target], len(frame)
     copies, first, partial = _find(frame, target, timed=bool(axis.columns))
     if not copies:
-        return axis.scale, {}
+        return axis.scale, {}, ""
     copied, known = np.logical_or.reduce([*copies.values()]), ~np.isnan(column.values)
     readings = first & ~copied
     coarse = infer_scale(frame.stamp[readings], frame.group[readings], axis.kind == "calendar")
@@ -40,8 +41,7 @@ def thin(frame: Frame, target: str, axis: TimeAxis) -> tuple[Scale, Copies]:
     note = f"Left out rows whose '{target}' is no new evidence: {counts}."
     if tick_length(coarse) < 1.5 * tick_length(axis.scale) or copied.sum() < known.sum() / 4:
         frame.columns[target] = column.holding(np.where(copied, np.nan, column.values))
-        frame.notes.append(note)
-        return axis.scale, copies
+        return axis.scale, copies, note
     scale = _grid(coarse, frame.stamp[readings])
     joined = partial > copied.sum() / 2  # a coarse response beside columns that move
     if joined and coarse.regular:
@@ -58,8 +58,7 @@ def thin(frame: Frame, target: str, axis: TimeAxis) -> tuple[Scale, Copies]:
             f"'{target}' holds each reading for several rows, so {rows:,} rows were averaged "
             f"into {len(frame):,}."
         )
-    frame.notes.append(note)
-    return scale, {}
+    return scale, {}, note
 
 
 def _find(frame: Frame, target: str, timed: bool) -> tuple[Copies, Bools, int]:
@@ -79,15 +78,26 @@ def _find(frame: Frame, target: str, timed: bool) -> tuple[Copies, Bools, int]:
     names = [target, *(name for name in frame.columns if name not in (target, frame.weights))]
     same = ~run_starts(y, group)
     whole = _repeated_rows(same, [frame.columns[name].values for name in names], known, group)
-    if not timed and whole.mean() < _MATERIAL:  # a few equal rows may be different people
-        whole[:] = False
-    held = _held(y, same & ~whole, ~same, timed)
+    whole &= timed or (whole.mean() >= _MATERIAL and _mechanical(whole))
+    held = _held(y, same & ~whole, ~same)
+    held &= timed or (held.any() and _mechanical(same & ~_idle(y)))
     found = {
         "repeats the reading before": whole | held,
         "interpolated between readings": _interpolated(y, frame.stamp[rows], group),
     }
     copies = {why: spread(flags) for why, flags in found.items() if flags.any()}
     return copies, spread(~same), int(held.sum())
+
+
+def _mechanical(repeats: Bools) -> bool:
+    """Whether repeats come as a machine makes them: equally after each reading, or in long spells.
+
+    Without a time column nothing else tells them from a table that is sorted or grouped, in which
+    like subjects are neighbours. There most runs are short, and they vary in length.
+    """
+    lengths = np.bincount(np.cumsum(~repeats) - 1, repeats)
+    usual = np.median(lengths[lengths > 0])
+    return bool(usual >= _FEWEST or (np.abs(lengths - usual) <= _EVEN * usual).mean() > 0.5)
 
 
 def one_row_per_tick(frame: Frame, scale: Scale) -> None:
@@ -133,12 +143,15 @@ def _repeated_rows(same: Bools, columns: Sequence[Floats], rows: Ints, group: In
     return (stopped >= 2) & same
 
 
-def _held(y: Floats, same: Bools, first: Bools, timed: bool) -> Bools:
+def _held(y: Floats, same: Bools, first: Bools) -> Bools:
     """The repeats in runs of one value that are far longer, or more, than chance would make."""
     nothing, needed = np.zeros(len(y), bool), max(_FEWEST, _MATERIAL * len(y))
     if same.sum() < needed or (chance := _chance(y[first])) > _COARSE:
         return nothing
-    same, run = same & ~_idle(y), np.cumsum(first) - 1
+    # A rounded quantity also rests where it is slow: it comes and goes by its smallest step.
+    run, steps = np.cumsum(first) - 1, np.abs(np.diff(y[first]))
+    small = np.pad(steps < 1.5 * steps[steps > 0].min(), 1, constant_values=True)
+    same = same & ~_idle(y) & ~(small[:-1] & small[1:])[run]
     repeats = np.bincount(run, same).astype(np.int64)
     sizes = np.arange(repeats.max() + 1)
     # By chance, a run has k repeats with probability (1 - p) * p^k. Long runs come from calm
@@ -146,11 +159,7 @@ def _held(y: Floats, same: Bools, first: Bools, timed: bool) -> Bools:
     p = np.where(sizes > 1, np.sqrt(chance), chance)
     seen = np.cumsum((np.bincount(repeats) * sizes)[::-1])[::-1]
     expected = len(repeats) * p**sizes * (sizes + p / (1 - p))
-    # Without a time column, short runs of uneven length may be neighbours that share a value.
-    usual = np.median(repeats)
-    even = usual > 0 and (np.abs(repeats - usual) <= 0.15 * usual).mean() > 0.5
-    fewest = 1 if timed or even else _FEWEST
-    excessive = sizes[(sizes >= fewest) & (seen >= np.maximum(_EXCESS * expected, needed))]
+    excessive = sizes[(sizes > 0) & (seen >= np.maximum(_EXCESS * expected, needed))]
     return same & (repeats[run] >= excessive[0]) if len(excessive) else nothing
 
 
