@@ -23,7 +23,7 @@ from rss_cli.method.results import Result
 from rss_cli.method.select.clean import filtered
 from rss_cli.read import arrow
 from rss_cli.read.reader import read
-from rss_cli.read.source import RESERVED, Source
+from rss_cli.read.source import RESERVED, Remark, Source
 from rss_cli.settings import STEPS, Settings
 
 FORMAT = 2
@@ -123,6 +123,7 @@ def restore(source: Source) -> Artifact | None:
         tuple(header["reader_notes"]),
         numbers=arrow.values(table[RESERVED + "row"]),
         origin=header["origin"],
+        remarks=tuple(Remark(*remark) for remark in header.get("reader_remarks", ())),
     )
     result = replace(result, source=original)
     if result.selection and "effects" not in header["result"]["selection"]:
@@ -147,6 +148,7 @@ def _header(analysis: Analysis) -> bytes:
         "stages": STEPS[STEPS.index("rectify") : STEPS.index(result.stage) + 1],
         "origin": analysis.source.origin,
         "reader_notes": analysis.source.notes,
+        "reader_remarks": analysis.source.remarks,
         "result": {
             name: value for name, value in vars(result).items() if name not in ("rows", "source")
         },

@@ -22,7 +22,7 @@ def encode(value: Any) -> Any:
         return value if math.isfinite(value) else str(value)
     if isinstance(value, np.generic):
         return encode(value.item())
-    if isinstance(value, tuple):
+    if isinstance(value, tuple | list):
         return [encode(item) for item in value]
     fields = value if isinstance(value, dict) else vars(value)
     return {name: encode(item) for name, item in fields.items()}

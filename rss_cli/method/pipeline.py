@@ -45,7 +45,7 @@ def analyse(
     rows = result.rows
     if source.numbers is not None:
         rows = replace(rows, source_row=source.numbers[rows.source_row - 1])
-    notes = source.notes + dataset.notes + given.notes
+    notes = dataset.all_notes(source) + given.notes
     if filled:
         notes += (
             f"Holes in {listing(filled)}, which showed no effect, were filled and cost no rows.",

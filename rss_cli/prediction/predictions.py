@@ -97,7 +97,7 @@ def predict(
         reason=_reasons(new, np.isnan(values[1])),
     )
     predictions = replace(predictions, score=scored(result, new, *own[:5, :-1]))
-    notes = (*source.notes, *_notes(result, predictions))
+    notes = (*source.notes_on(layout.columns(result.selected)), *_notes(result, predictions))
     warnings = (*_warnings(predictions), *out_of_range(result, new))
     return replace(predictions, notes=notes, warnings=warnings)
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
 from rss_cli.arrays import Floats, Ints
+from rss_cli.read.source import Source
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,12 @@ class Layout:
     weights: str | None = None  # the column of --weights
     pivot: tuple[str, ...] = ()  # the columns of names and of values, in a long file
 
+    def columns(self, names: Collection[str] | None = None) -> list[str]:
+        """The file's columns that are read for the variables in `names` (by default, all)."""
+        variables = [each for each in self.variables if names is None or each.name in names]
+        keys = [*self.time.columns, *self.group_columns, *self.pivot, *filter(None, [self.weights])]
+        return [*keys, *(variable.source for variable in (self.response, *variables))]
+
 
 @dataclass(frozen=True)
 class Readings:
@@ -123,3 +131,7 @@ class Dataset:
     holed: tuple[str, ...] = ()
     lost: tuple[str, ...] = ()  # candidates set aside for their holes, or as stuck at one value
     thinned: str = ""  # the one of `notes` that tells of copied rows, for when too few are left
+
+    def all_notes(self, source: Source) -> tuple[str, ...]:
+        """Its own, after the reader's on the columns in use. Those also explain a lost column."""
+        return source.notes_on([*self.layout.columns(), *self.lost]) + self.notes

@@ -20,12 +20,13 @@ from rss_cli.read.cells.dates import DAY, SECOND
 from rss_cli.read.cells.missing import Markers, find_codes
 from rss_cli.read.cells.numbers import OUT_OF_RANGE, decimal_mark, parse_numbers, word_values
 from rss_cli.read.cells.spellings import Cells
-from rss_cli.read.source import HEADER_AGAIN, UNNAMED, Clock
+from rss_cli.read.source import HEADER_AGAIN, UNNAMED, Clock, Remark
 from rss_cli.settings import Settings
 
 _EXACT = 2**53  # whole numbers up to here are exact as floats
 _DATE_NAME = r"(?i)(?<![a-z])(dat[aeu]m?|fecha|datetime|timestamp|month|week|period)(?![a-z])|day$"
 _SERIAL_1970 = 25569  # spreadsheets count days from the end of 1899
+Items = list[tuple[str, str]]  # of a `Remark`
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Raw:
     factors: frozenset[int] = frozenset()  # the columns declared to be categories
     empty: Sequence[int] = ()  # the lines, left out of the table, whose cells are all empty
     header_again: int | None = None  # the first line that repeats the header
+    remarks: Sequence[Remark] = ()
 
 
 def check_size(rows: int, columns: int) -> None:
@@ -50,8 +52,8 @@ def check_size(rows: int, columns: int) -> None:
         )
 
 
-def interpret(raw: Raw, settings: Settings) -> tuple[pa.Table, list[str]]:
-    """The table that `Source` describes, and notes on what was done to it."""
+def interpret(raw: Raw, settings: Settings) -> tuple[pa.Table, list[str], list[Remark]]:
+    """The table that `Source` describes, and what was done to it and to its columns."""
     reader = _Interpreter(raw, settings)
     names = _distinct_names(raw.table.column_names)
     columns = {}
@@ -71,13 +73,13 @@ def interpret(raw: Raw, settings: Settings) -> tuple[pa.Table, list[str]]:
     fields = [reader.clocks[name].field(name, column.type) for name, column in columns.items()]
     metadata = {HEADER_AGAIN: str(raw.header_again)} if raw.header_again else None
     table = pa.Table.from_arrays(list(columns.values()), schema=pa.schema(fields, metadata))
-    notes, lines = [*raw.notes, *reader.summary(columns)], raw.lines
+    notes, lines = [*raw.notes], raw.lines
     if lines is not None and _ends_in_totals(table):
         notes.append(f"Skipped line {lines[-1]}: it totals the rows above.")
         table, lines = table[:-1], lines[:-1]
     if lines is not None and raw.empty and STAMP not in table.schema.types:
         table = _with_empty_rows(table, lines, np.array(raw.empty))
-    return table, notes
+    return table, notes, reader.summary(columns)
 
 
 def _with_empty_rows(table: pa.Table, lines: Ints, empty: Ints) -> pa.Table:
@@ -96,14 +98,14 @@ class _Interpreter:
         self.raw, self.settings = raw, settings
         self.markers = Markers.given(settings.na, raw.mark or ".")
         self.clocks: dict[str, Clock] = {}
-        self.notes: list[str] = []
-        self.flagged: list[str] = []
-        self.meanings: list[str] = []
-        self.strays: list[str] = []  # a stray is a cell that is not of its column's type
-        self.units: list[str] = []
-        self.commas: list[str] = []  # columns whose commas could be decimal marks
-        self.codes: dict[float, list[str]] = {}
-        self.maybe_codes: list[str] = []
+        self.remarks = [*raw.remarks]
+        self.flagged: Items = []
+        self.meanings: Items = []
+        self.strays: Items = []  # a stray is a cell that is not of its column's type
+        self.units: Items = []
+        self.commas: Items = []  # columns whose commas could be decimal marks
+        self.codes: dict[float, Items] = {}
+        self.maybe_codes: Items = []
         self.stray_words: list[tuple[Bools, Cells]] = []  # rows with a word, and the column
         self.explained: dict[str, int] = {}  # missing values that other notes account for
 
@@ -115,17 +117,19 @@ class _Interpreter:
             return self._numeric(name, column)
         return column
 
-    def summary(self, columns: dict[str, arrow.Column]) -> list[str]:
+    def summary(self, columns: dict[str, arrow.Column]) -> list[Remark]:
         counts = {name: c.null_count - self.explained.get(name, 0) for name, c in columns.items()}
         worst = sorted(filter(counts.get, counts), key=counts.__getitem__, reverse=True)
-        absent = [f"{counts[name]:,} in '{name}'" for name in worst]
+        absent = Remark("Missing values: {}.", [(n, f"{counts[n]:,} in '{n}'") for n in worst], 5)
+        codes = list(self.codes.items())
         lists = {
-            "Missing values: {}.": absent and [_few(absent, 5)],
             **{
                 f"The code {code:.7g} is read as missing: {{}}. --no-missing-codes keeps it.": found
-                for code, found in list(self.codes.items())[:5]
+                for code, found in codes[:5]
             },
-            "Other codes read as missing: {}.": [f"{code:.7g}" for code in list(self.codes)[5:]],
+            "Other codes read as missing: {}.": [
+                (name, f"{code:.7g}") for code, found in codes[5:] for name, _ in found
+            ],
             "Unreadable, so taken as missing: {}.": self.strays,
             "A lone negative is kept as a reading (--na makes it missing): {}.": self.maybe_codes,
             "Numbers are read without their unit: {}.": self.units,
@@ -133,7 +137,8 @@ class _Interpreter:
             "Words are read as numbers (--na makes them missing): {}.": self.meanings,
             "Commas are read as grouping thousands (else give --decimal ,): {}.": self.commas,
         }
-        return self.notes + [note.format(_few(items)) for note, items in lists.items() if items]
+        remarks = [*self.remarks, absent, *map(Remark, lists, lists.values())]
+        return [remark for remark in remarks if remark.items]
 
     def refuse_second_table(self, columns: dict[str, arrow.Column]) -> None:
         """A row with a different word in every column of values heads some other table."""
@@ -153,8 +158,11 @@ class _Interpreter:
             index, labels = cells.codes
             filled &= ~np.array([*map(self.markers.among_numbers, labels), True])[index]
         if any("9" in shape for shape in cells.shapes):
-            count = int(filled.sum())
-            if found := parse_stamps(name, cells, count, self.settings.date_format, self.notes):
+            notes: list[str] = []
+            if found := parse_stamps(
+                name, cells, int(filled.sum()), self.settings.date_format, notes
+            ):
+                self.remarks += [Remark.on(name, note) for note in notes]
                 stamps, self.clocks[name] = found
                 present = arrow.valid(stamps)
                 self._stray(name, filled & ~present, cells)
@@ -194,13 +202,13 @@ class _Interpreter:
                 return None
         self._stray(name, strays, cells)
         if unit:
-            self.units.append(f"{unit.strip().replace('9', '')} in '{name}'")
+            self.units.append((name, f"{unit.strip().replace('9', '')} in '{name}'"))
         if mark is None and any(",999" in shape for shape in cells.shapes):
-            self.commas.append(f"'{name}'")
+            self.commas.append((name, f"'{name}'"))
         if flagged.any():
-            self.flagged.append(f"'{cells.cell(int(flagged.argmax()))}' in '{name}'")
+            self.flagged.append((name, f"'{cells.cell(int(flagged.argmax()))}' in '{name}'"))
         meanings = {w: v for w, v in meanings.items() if not self.markers.among_numbers(w)}
-        self.meanings += [f"'{word}' in '{name}' as {value}" for word, value in meanings.items()]
+        self.meanings += [(name, f"'{w}' in '{name}' as {v}") for w, v in meanings.items()]
         return np.where(read, numbers, np.where(filled, meant, np.nan))
 
     def _numeric(self, name: str, column: arrow.Column) -> arrow.Column:
@@ -217,13 +225,16 @@ class _Interpreter:
             codes, doubtful = find_codes(numbers, low, high)
             for code in codes:
                 hits = numbers == code
-                self.codes.setdefault(code, []).append(f"{self._explain(name, hits):,} in '{name}'")
+                self.codes.setdefault(code, []).append(
+                    (name, f"{self._explain(name, hits):,} in '{name}'")
+                )
                 numbers, changed = np.where(hits, np.nan, numbers), True
                 low, high = _range(numbers)
             if doubtful is not None:
-                self.maybe_codes.append(f"{doubtful:g} in '{name}'")
+                self.maybe_codes.append((name, f"{doubtful:g} in '{name}'"))
         if 20_000 < low < high < 60_000 and _holds_serial_dates(name, numbers):
-            self.notes.append(f"'{name}' is read as spreadsheet dates, in days since 1900.")
+            note = f"'{name}' is read as spreadsheet dates, in days since 1900."
+            self.remarks.append(Remark.on(name, note))
             seconds = np.rint(np.nan_to_num(numbers - _SERIAL_1970) * (DAY // SECOND))
             return arrow.array(seconds.astype(np.int64) * SECOND, ~np.isnan(numbers), STAMP)
         if pa.types.is_integer(column.type):
@@ -241,7 +252,7 @@ class _Interpreter:
             more = f" (and {count - 1:,} more in that column)" if count > 1 else ""
             if isinstance(cells, Cells):
                 self.stray_words.append((strays, cells))
-            self.strays.append(f"'{value}' in '{name}' at {place}{more}")
+            self.strays.append((name, f"'{value}' in '{name}' at {place}{more}"))
 
     def _explain(self, name: str, rows: Bools) -> int:
         count = int(rows.sum())
@@ -307,8 +318,3 @@ def _distinct_names(names: Sequence[str]) -> list[str]:
         taken.add(distinct)
         result.append(distinct)
     return result
-
-
-def _few(items: list[str], shown: int = 15) -> str:
-    more = [f"and {len(items) - shown:,} more"] if len(items) > shown else []
-    return ", ".join(items[:shown] + more)

@@ -38,7 +38,7 @@ def read(data: str | os.PathLike[str] | pd.DataFrame | pa.Table, settings: Setti
             if tables.is_artifact(found.schema):
                 return Source(name, digest, found)
             found = tables.raw_table(found)
-        table, notes = interpret(found, settings)
+        table, notes, remarks = interpret(found, settings)
     except MemoryError:
         cause = "It does not fit in memory."
     except OSError as error:
@@ -46,7 +46,7 @@ def read(data: str | os.PathLike[str] | pd.DataFrame | pa.Table, settings: Setti
     except (DataError, pa.ArrowException) as error:
         cause = str(error)
     else:
-        return Source(name, digest, table, tuple(notes))
+        return Source(name, digest, table, tuple(notes), remarks=tuple(remarks))
     raise DataError(f"Cannot read {'standard input' if name == '-' else name}. {cause}")
 
 

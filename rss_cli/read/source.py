@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import pyarrow as pa
 
 from rss_cli.arrays import Ints
+from rss_cli.read.names import fold
 
 # Artifacts add columns with this prefix. The reader passes them through untouched.
 RESERVED = "_rss_"
@@ -35,6 +37,18 @@ class Clock(NamedTuple):
         return pa.field(name, kind, metadata={"clock": json.dumps(self)} if any(self) else None)
 
 
+class Remark(NamedTuple):
+    """A note on particular columns, kept in pieces until it is known which are in use."""
+
+    sentence: str  # with {} for the list of items
+    items: Sequence[tuple[str, str]]  # a column, and what to say of it
+    most: int = 15  # items shown
+
+    @classmethod
+    def on(cls, column: str, note: str) -> Remark:
+        return cls("{}", [(column, note)])
+
+
 @dataclass(frozen=True)
 class Source:
     """One row per record of the file, in file order, under distinct column names.
@@ -48,6 +62,16 @@ class Source:
     name: str  # as the user gave it; "-" for stdin
     digest: str  # changes whenever the input does
     table: pa.Table
-    notes: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # on the file as a whole
     numbers: Ints | None = None  # each row's number in the file, from 1, if this is a part (--by)
     origin: str = ""  # identifies where the file lies; "" for stdin and frames
+    remarks: tuple[Remark, ...] = ()
+
+    def notes_on(self, columns: Iterable[str]) -> tuple[str, ...]:
+        """The notes on the file and on these columns, however their names are capitalised."""
+        wanted, notes = {*map(fold, columns)}, [*self.notes]
+        for sentence, items, most in self.remarks:
+            if said := [*dict.fromkeys(text for name, text in items if fold(name) in wanted)]:
+                more = [f"and {len(said) - most:,} more"] if len(said) > most else []
+                notes.append(sentence.format(", ".join(said[:most] + more)))
+        return tuple(notes)

@@ -19,8 +19,7 @@ from rss_cli.read import arrow
 from rss_cli.read.cells.date_columns import STAMP, TIME_OF_DAY, on_one_clock
 from rss_cli.read.cells.dates import Stamps
 from rss_cli.read.columns import Raw, check_size
-from rss_cli.read.names import listing
-from rss_cli.read.source import RESERVED, Clock
+from rss_cli.read.source import RESERVED, Clock, Remark
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -143,12 +142,11 @@ def raw_table(table: pa.Table) -> Raw:
         if (field.name in declared or pa.types.is_dictionary(field.type))
         and len(column.unique()) <= limits.MAX_LEVELS
     }
-    notes: list[str] = []
-    table = plain(table, notes)
+    table, remarks = plain(table)
     for j in factors:
         if pa.types.is_integer(table[j].type):
             table = table.set_column(j, table.field(j).name, table[j].cast(pa.string()))
-    return Raw(table, tuple(notes), factors=frozenset(factors))
+    return Raw(table, factors=frozenset(factors), remarks=remarks)
 
 
 def _index_first(table: pa.Table) -> pa.Table:
@@ -162,24 +160,25 @@ def _index_first(table: pa.Table) -> pa.Table:
     return table
 
 
-def plain(table: pa.Table, notes: list[str]) -> pa.Table:
+def plain(table: pa.Table) -> tuple[pa.Table, list[Remark]]:
     """The table in `Source`'s types. A column of lists, records or bytes is emptied."""
     if _PLAIN.issuperset(table.schema.types) and not any(map(_is_period, table.schema)):
-        return table
-    columns, fields, emptied = [], [], []
+        return table, []
+    columns, fields, emptied, remarks = [], [], [], []
     for field, column in zip(table.schema, table.columns, strict=True):
         try:
             column, clock = _plain(field, column), Clock()
             if getattr(column.type, "tz", None):
+                notes: list[str] = []
                 column, clock = on_one_clock(field.name, _local(column), notes)
+                remarks += [Remark.on(field.name, note) for note in notes]
         except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
-            emptied.append(field.name)
+            emptied.append((field.name, f"'{field.name}'"))
             column, clock = pa.nulls(len(column)), Clock()
         columns.append(column)
         fields.append(clock.field(field.name, column.type))
-    if emptied:
-        notes.append(f"Not numbers, text or dates, so not read: {listing(emptied)}.")
-    return pa.Table.from_arrays(columns, schema=pa.schema(fields))
+    remarks.append(Remark("Not numbers, text or dates, so not read: {}.", emptied))
+    return pa.Table.from_arrays(columns, schema=pa.schema(fields)), remarks
 
 
 def _plain(field: pa.Field, column: pa.ChunkedArray) -> arrow.Column:

@@ -63,7 +63,12 @@ def compare(
     if runs is None:
         runs = min(max(CELLS // max(whole.x.size, 1), FEWEST_RUNS), MOST_RUNS)
     contest.check_runs(runs)
-    layout, tick, position, notes = whole.layout, whole.tick, whole.position, whole.notes
+    layout, tick, position, notes = (
+        whole.layout,
+        whole.tick,
+        whole.position,
+        whole.all_notes(source),
+    )
     del whole  # every run prepares its own rows
     split = "random" if layout.time.kind == "none" else split
     settings = replace(given.settings, target=layout.response.source, top=0)
@@ -82,7 +87,7 @@ def compare(
         split=split,
         seed=settings.seed,
         methods=contest.standings(done, [variable.name for variable in layout.variables]),
-        notes=(*source.notes, *notes, *given.notes, *contest.failure_notes(done)),
+        notes=(*notes, *given.notes, *contest.failure_notes(done)),
     )
 
 

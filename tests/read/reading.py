@@ -22,4 +22,8 @@ def one_column(cells, **options):
     """The values and notes that these cells give as column x of a file."""
     lines = [f'{i},"{cell}",{i % 7}.5\n' for i, cell in enumerate(cells)]
     source = piped("i,x,y\n" + "".join(lines), **options)
-    return source.table["x"].to_pylist(), " ".join(source.notes)
+    return source.table["x"].to_pylist(), " ".join(notes(source))
+
+
+def notes(source):
+    return source.notes_on(source.table.column_names)

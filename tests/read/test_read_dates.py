@@ -101,9 +101,9 @@ def test_both_orders_in_one_column_are_refused():
 
 
 def test_an_impossible_date_is_named():
-    values, notes = one_column(["2021-02-27", "2021-02-30", "2021-03-01", "2021-03-02"])
+    values, said = one_column(["2021-02-27", "2021-02-30", "2021-03-01", "2021-03-02"])
     assert values[:3] == [datetime(2021, 2, 27), None, datetime(2021, 3, 1)]
-    assert "'2021-02-30' in 'x' at line 3" in notes
+    assert "'2021-02-30' in 'x' at line 3" in said
 
 
 @pytest.mark.parametrize("spelling", ["%Y|%j", "%d%m%Y", "%Y-%d-%m"])
@@ -120,9 +120,9 @@ def test_a_format_that_fits_no_column():
 def test_daylight_saving_keeps_hours_in_order_and_days_at_midnight(spelling):
     berlin = ZoneInfo("Europe/Berlin")
     hours = [datetime(2021, 10, 30, tzinfo=UTC) + timedelta(hours=i) for i in range(48)]
-    values, notes = one_column(written([hour.astimezone(berlin) for hour in hours], spelling))
+    values, said = one_column(written([hour.astimezone(berlin) for hour in hours], spelling))
     assert values == [hour.replace(tzinfo=None) + timedelta(hours=1) for hour in hours]
-    assert "standard time" in notes
+    assert "standard time" in said
     days = [datetime(2021, 10, 25) + timedelta(days=i) for i in range(14)]
     assert one_column(written([day.replace(tzinfo=berlin) for day in days], spelling)) == (days, "")
 

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from read.reading import columns, piped
+from read.reading import columns, notes, piped
 
 from rss_cli.errors import DataError
 from rss_cli.read import arrow
@@ -113,7 +113,7 @@ def test_an_artifact_is_untouched(name, metadata):
     table = pa.table({"y": [1.0, -9999.0], "s": ["NA", " 1"], name: [1, 2]}, metadata=metadata)
     source = piped(parquet(table))
     assert source.table.equals(table, check_metadata=True)
-    assert source.notes == ()
+    assert notes(source) == ()
 
 
 def test_damaged_files():
@@ -144,8 +144,8 @@ def test_a_workbook():
         "x": [2.5, None, 1.5],
         "ok": [True, False, True],
     }
-    assert "Read sheet 'Data'" in source.notes[0]
-    assert "'oops' in 'x' at line 5" in source.notes[-1]
+    assert "Read sheet 'Data'" in notes(source)[0]
+    assert "'oops' in 'x' at line 5" in notes(source)[-1]
     assert columns(content, sheet="other") == columns(content, sheet="3") == {"z": [5]}
     with pytest.raises(DataError, match="The sheets are 'About'"):
         piped(content, sheet="absent")
@@ -263,4 +263,4 @@ def test_midnight_written_as_24_00():
 def test_a_stray_cell_far_from_the_table_is_ignored(place):
     source = piped(edited([["x", "y"], [1, 2], [3, 4]], lambda s: s.__setitem__(place, 7)))
     assert source.table.to_pydict() == {"x": [1, 3], "y": [2, 4]}
-    assert place in source.notes[0]
+    assert place in notes(source)[0]

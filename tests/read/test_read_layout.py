@@ -7,7 +7,7 @@ import zipfile
 from datetime import datetime, timedelta
 
 import pytest
-from read.reading import columns, piped
+from read.reading import columns, notes, piped
 
 from rss_cli import limits
 from rss_cli.errors import DataError, UsageError
@@ -105,8 +105,8 @@ def test_symbols_do_not_mislead_the_decoder(encoding, names):
 
 
 def test_what_is_skipped_is_reported():
-    notes = piped("Means\n" + HEADER + ",,°C,\n" + BODY + "Total,,6,150\n").notes
-    assert notes == (
+    source = piped("Means\n" + HEADER + ",,°C,\n" + BODY + "Total,,6,150\n")
+    assert notes(source) == (
         "Skipped line 1, above the table: 'Means'.",
         "Skipped line 3, below the header: '°C'.",
         "Skipped line 9, below the table: 'Total 6 150'.",
@@ -153,7 +153,7 @@ def test_without_a_header_the_first_row_is_kept(text):
     source = piped(text)
     assert len(source.table) == text.count("\n")
     assert source.table.column_names[:2] == ["column1", "column2"]
-    assert "Line 1 is data" in source.notes[0]
+    assert "Line 1 is data" in notes(source)[0]
 
 
 @pytest.mark.parametrize(
@@ -214,8 +214,8 @@ def test_ragged_rows_are_named_and_do_not_shift():
     source = piped(inside("2021-03-09,Kew,3\n2021-03-10,Kew, London,4,60\n"))
     assert source.table["temp"].to_pylist() == [1.5, -2.25, None, 3, 0.125, 7]
     assert source.table["n"].to_pylist() == [10, 20, 30, None, 40, 50]
-    assert source.notes[0].endswith("missing: line 5.")
-    assert source.notes[1] == "Left out, as the cells do not line up with the header: line 6."
+    assert notes(source)[0].endswith("missing: line 5.")
+    assert notes(source)[1] == "Left out, as the cells do not line up with the header: line 6."
 
 
 def test_quotes_neither_swallow_rows_nor_upset_line_numbers():
@@ -223,7 +223,7 @@ def test_quotes_neither_swallow_rows_nor_upset_line_numbers():
     source = piped(text)
     assert source.table["x"].to_pylist() == [1.5, 2.5, 3.5, None, 4.5, 5.5]
     assert source.table["note"].to_pylist()[:4] == ["two\nlines", '"open', '5" pipe', 'a "b"']
-    assert "'oops' in 'x' at line 7" in source.notes[0]
+    assert "'oops' in 'x' at line 7" in notes(source)[0]
 
 
 @pytest.mark.parametrize("fault", ["", "\n", ",,\n", "i,x,s\n", '7,1,"a\nb"\n'])
@@ -234,7 +234,7 @@ def test_a_file_parsed_in_parts_is_whole_and_its_late_stray_is_placed(monkeypatc
     added = [1] if "7" in fault else [None] if fault == ",,\n" else []
     expected = [None if i == 25 else i / 4 for i in range(30)]
     assert source.table["x"].to_pylist() == expected[:9] + added + expected[9:]
-    assert f"'oops' in 'x' at line {27 + fault.count(chr(10))}." in source.notes[-1]
+    assert f"'oops' in 'x' at line {27 + fault.count(chr(10))}." in notes(source)[-1]
 
 
 def test_the_digest_follows_the_content():

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from read.reading import columns, one_column, piped
+from read.reading import columns, notes, one_column, piped
 
 READINGS = [round(0.37 * i + 1.1, 2) for i in range(40)]
 
@@ -41,13 +41,13 @@ def test_other_columns_settle_an_ambiguous_number():
 def test_a_guess_at_an_ambiguous_number_is_stated():
     source = piped("a;b\n1,250;1\n2,500;2\n")
     assert source.table["a"].to_pylist() == [1.25, 2.5]
-    assert "--decimal" in source.notes[0]
+    assert "--decimal" in notes(source)[0]
     source = piped("a;b\n950;1\n720;2\n1.250;2\n810;2\n2.500;2\n640;2\n")
     assert source.table["a"].to_pylist() == [950, 720, 1250, 810, 2500, 640]
-    assert "--decimal" in source.notes[0]
+    assert "--decimal" in notes(source)[0]
     source = piped("a\tb\n1,250\t1\n2,500\t2\n")
     assert source.table["a"].to_pylist() == [1250, 2500]
-    assert "--decimal" in source.notes[0]
+    assert "--decimal" in notes(source)[0]
 
 
 @pytest.mark.parametrize(
@@ -62,9 +62,9 @@ def test_markers_are_counted(marker):
 def test_strays_are_named_and_leave_the_column_numeric(stray, count):
     if count > 1 and stray in ("3 kg", "2020-01-01"):
         count = 10  # any more, and they are what the column holds
-    values, notes = one_column(READINGS[:5] + [stray] * count + READINGS[5:])
+    values, said = one_column(READINGS[:5] + [stray] * count + READINGS[5:])
     assert values == READINGS[:5] + [None] * count + READINGS[5:]
-    assert f"'{stray}' in 'x' at line 7" in notes
+    assert f"'{stray}' in 'x' at line 7" in said
 
 
 @pytest.mark.parametrize(
@@ -110,9 +110,9 @@ def test_markers_among_categories():
 )
 def test_codes(readings, code, count):
     cells = readings + [code] * count
-    values, notes = one_column(cells)
+    values, said = one_column(cells)
     assert values == readings + [None] * count
-    assert f"code {code} is read as missing: {count} in 'x'" in notes
+    assert f"code {code} is read as missing: {count} in 'x'" in said
     assert one_column(cells, missing_codes=False)[0] == cells
 
 
@@ -168,9 +168,9 @@ def test_every_path_gives_the_same_bits():
 @pytest.mark.parametrize("every", [2, 30])
 def test_a_number_with_a_quality_flag_is_that_number(flag, every):
     cells = [f"{value}{flag * (i % every == 0)}" for i, value in enumerate(READINGS)]
-    values, notes = one_column(cells)
+    values, said = one_column(cells)
     assert values == READINGS
-    assert f"quality flag: '1.1{flag}' in 'x'" in notes
+    assert f"quality flag: '1.1{flag}' in 'x'" in said
 
 
 def test_multipliers_and_hemispheres_are_not_flags():

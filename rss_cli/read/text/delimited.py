@@ -50,9 +50,9 @@ def read_delimited(content: bytes, settings: Settings) -> Raw:
     notes += straightener.notes()
     if any(map(any, footers)):
         notes += skipped_note(footers, count(content.count(b"\n", 0, end) + 1), "below the table")
-    table = plain(table.rename_columns(names), notes)
+    table, remarks = plain(table.rename_columns(names))
     empty, again = straightener.empty, straightener.header_again
-    return Raw(table, tuple(notes), lines, mark, empty=empty, header_again=again)
+    return Raw(table, tuple(notes), lines, mark, empty=empty, header_again=again, remarks=remarks)
 
 
 def find_top(
