@@ -106,9 +106,10 @@ def test_undated_neighbours_with_a_value_in_common_stay():
     assert len(prepared(table(N, y=table(N + 1).y.to_numpy()[household])).y) == N
 
 
-def test_like_subjects_in_a_sorted_table_stay():
+@pytest.mark.parametrize("usual", [1.4, 18])
+def test_like_subjects_in_a_sorted_table_stay(usual):
     people = table(N).round(1)
-    twins = people.iloc[np.repeat(ROW, np.random.default_rng(0).geometric(0.7, N))]
+    twins = people.iloc[np.repeat(ROW, np.random.default_rng(0).geometric(1 / usual, N))]
     assert len(prepared(twins.reset_index(drop=True)).y) == len(twins)
 
 

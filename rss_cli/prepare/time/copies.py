@@ -93,11 +93,11 @@ def _mechanical(repeats: Bools) -> bool:
     """Whether repeats come as a machine makes them: equally after each reading, or in long spells.
 
     Without a time column nothing else tells them from a table that is sorted or grouped, in which
-    like subjects are neighbours. There most runs are short, and they vary in length.
+    like subjects are neighbours. There runs vary in length, and many are short.
     """
     lengths = np.bincount(np.cumsum(~repeats) - 1, repeats)
-    usual = np.median(lengths[lengths > 0])
-    return bool(usual >= _FEWEST or (np.abs(lengths - usual) <= _EVEN * usual).mean() > 0.5)
+    short, usual = np.quantile(lengths[lengths > 0], [0.25, 0.5])
+    return bool(short >= _FEWEST or (np.abs(lengths - usual) <= _EVEN * usual).mean() > 0.5)
 
 
 def one_row_per_tick(frame: Frame, scale: Scale) -> None:
