@@ -122,3 +122,12 @@ def test_a_format_1_artifact_gains_its_effects():
     old = rss_cli.load(Path(__file__).parents[1] / "fixtures" / "format1.selected.parquet")
     effect = effect_of(old, "NO2")
     assert effect.change == pytest.approx(old.coefficients["NO2"] * (effect.end - effect.start))
+
+
+def test_the_clinic_sample_gives_what_it_was_made_from():
+    fit = rss_cli.select(Path(__file__).parents[2] / "sample_data/clinic.csv", "attendance")
+    assert set(fit.selected) == {"temperature", "PM25", "holiday"}
+    smog = effect_of(fit, "PM25")
+    assert (smog.lag, smog.change) == (2, pytest.approx(0.8 * (smog.end - smog.start), rel=0.05))
+    assert effect_of(fit, "temperature").turns
+    assert [each.date for each in fit.patterns if each.kind == "shift"] == ["2022-03-01"]

@@ -59,6 +59,7 @@ class Driver:
         picks, shifts, multipliers = zip(*self._factors(), strict=True)
         self._pick, self._shift = np.concatenate(picks), np.concatenate(shifts)
         self._multipliers = np.hstack(multipliers)
+        self._mean_multipliers = self._multipliers.mean(axis=0)
         self.columns = np.r_[tuple(piece.columns for piece in self.pieces)]
         self._estimates = training.estimates[self.columns]
         actual = training.sampled[:, self.columns]
@@ -122,23 +123,25 @@ class Driver:
 
     def mean_columns(self, values: Sequence[Value] | Floats) -> Floats:
         """Shape (values, columns): the mean over the rows of each of `columns`."""
-        return self._functions(values) * self._multipliers.mean(axis=0)
+        return self._functions(values) * self._mean_multipliers
 
     def curve(self, values: Sequence[Value] | Floats) -> Floats:
         """The mean effect of each value on the fitted scale, up to a constant."""
         return self.mean_columns(values) @ self._estimates
 
-    def levels(self, values: Sequence[Value] | Floats) -> tuple[Floats, Floats]:
+    def levels(self, values: Sequence[Value] | Floats, stride: int = 1) -> tuple[Floats, Floats]:
         """The mean prediction at each value, and its derivatives by the estimates of `columns`.
 
         The record's own mean is taken as known, so the derivatives vanish at the usual value.
+        A `stride` uses only every so many sampled rows, where a rough answer will do.
         """
         result, functions = self.training.result, self._functions(values)
-        fitted = self._rest + (functions * self._estimates) @ self._multipliers.T
+        rest, multipliers = self._rest[::stride], self._multipliers[::stride]
+        fitted = rest + (functions * self._estimates) @ multipliers.T
         with np.errstate(over="ignore", invalid="ignore"):
             means = own_units(result.layout.response, expected(result, fitted)).mean(axis=1)
             slopes = steepness(result, fitted) / fitted.shape[1]
-            moves = functions * (slopes @ self._multipliers)
+            moves = functions * (slopes @ multipliers)
             return means, moves - np.outer(slopes.sum(axis=1), self._usual)
 
     def errors(self, derivatives: Floats) -> Floats:

@@ -14,6 +14,7 @@ from rss_cli.prepare.dataset import TimeAxis
 from rss_cli.wording import in_words
 
 COMPASS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW".split()  # noqa: SIM905
+ROUGH_ROWS = 300  # enough to tell a curve's form
 FLAT = 0.1  # an end of a curve is flat if it holds under this share of the change
 LONG = 0.3  # and at least this share of the range
 BUILT = 0.9  # of a slow effect, when it is said to have arrived
@@ -70,7 +71,8 @@ def _form(driver: Driver, start: Value, end: Value, plain: bool) -> str:
         return f"highest from the {compass(float(end))}"
     if driver.curved:
         grid = described_range(driver, start, float(end))
-        return _curve(grid, driver.levels(grid)[0], turning_point(driver.curve(grid)))
+        rough = driver.levels(grid, stride=len(driver.training.sample) // ROUGH_ROWS + 1)[0]
+        return _curve(grid, rough, turning_point(driver.curve(grid)))
     verb = "rises" if high >= low else "falls"
     if not plain:
         return verb
