@@ -32,12 +32,17 @@ def saved_jobs(given: Sequence[str | Result], outputs: Sequence[str] = ()) -> It
                 yield Outcome(result.input, result.by, result.target, result)
 
 
-def _within(folder: str) -> list[str]:
+def results_in(folder: str) -> list[Path]:
+    """The retired ones too."""
     pattern = "*" + ENDINGS["select"]
     paths = sorted([*Path(folder).glob(pattern), *Path(folder).glob(pattern + STALE)])
     if not paths:
         raise DataError(f"There are no results in {folder}. `rss select --workdir` writes them.")
-    return [str(path) for path in sorted(paths, key=_place)]
+    return paths
+
+
+def _within(folder: str) -> list[str]:
+    return [str(path) for path in sorted(results_in(folder), key=_place)]
 
 
 def _place(path: Path) -> tuple[str, list[tuple[int, str]]]:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 from rss_cli import files
 from rss_cli.artifacts.opening import open_result
-from rss_cli.artifacts.outputs import ENDINGS, header
+from rss_cli.artifacts.outputs import header
+from rss_cli.batch.saved import results_in
 from rss_cli.batch.workdir import STALE
 from rss_cli.changes.drivers import model_changes
 from rss_cli.changes.inputs import input_changes
@@ -78,15 +78,12 @@ def _compare_saved(old: _Saved | None, new: _Saved | None) -> JobDiff:
 
 def _jobs(folder: str) -> list[_Saved]:
     jobs = []
-    pattern = "*" + ENDINGS["select"]
-    for path in sorted([*Path(folder).glob(pattern), *Path(folder).glob(pattern + STALE)]):
+    for path in results_in(folder):
         match header(path):
             case {"result": {"input": name, "by": by, "layout": {"response": {"name": target}}}}:
                 jobs.append(_Saved(str(path), name, tuple((by or {}).items()), target))
             case _:
                 raise DataError(f"{path} is damaged, or is no artifact. Run its job again.")
-    if not jobs:
-        raise DataError(f"There are no results in {folder}. `rss select --workdir` writes them.")
     return jobs
 
 

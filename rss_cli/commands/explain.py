@@ -2,23 +2,17 @@
 
 from typing import Annotated, Literal
 
-import typer
-
-from rss_cli.commands.options import OUTPUT, Quiet, Strict, option
+from rss_cli.commands.options import OUTPUT, Destination, Quiet, Saved, Strict, option
 from rss_cli.commands.streams import Streams
 
 
 def explain(
-    result: Annotated[
-        str, typer.Argument(metavar="RESULT", help="An artifact from `rss select -o`, or -.")
-    ],
+    result: Saved,
     format: Annotated[
         Literal["csv", "json", "parquet"] | None,
         option("FORMAT", "csv, json or parquet. Default: by -o's ending, else csv.", OUTPUT),
     ] = None,
-    output: Annotated[
-        str, option("FILE", "Write here instead of to stdout.", OUTPUT, "--output", "-o")
-    ] = "-",
+    output: Destination = "-",
     quiet: Quiet = False,
     strict: Strict = False,
 ) -> None:

@@ -48,6 +48,12 @@ Data = Annotated[
         metavar="DATA", help="A CSV, Excel or Parquet file, an artifact, or - for stdin."
     ),
 ]
+Saved = Annotated[
+    str, typer.Argument(metavar="RESULT", help="An artifact from `rss select -o`, or -.")
+]
+Destination = Annotated[
+    str, option("FILE", "Write here instead of to stdout.", OUTPUT, "--output", "-o")
+]
 Format = Annotated[
     Literal["table", "json", "csv", "names"],
     option("FORMAT", "table, json, csv or names.", OUTPUT),

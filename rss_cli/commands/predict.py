@@ -2,7 +2,16 @@ from typing import Annotated, Literal
 
 import typer
 
-from rss_cli.commands.options import OUTPUT, Given, Quiet, Strict, option, takes_settings
+from rss_cli.commands.options import (
+    OUTPUT,
+    Destination,
+    Given,
+    Quiet,
+    Saved,
+    Strict,
+    option,
+    takes_settings,
+)
 from rss_cli.commands.streams import Streams
 from rss_cli.errors import UsageError
 from rss_cli.settings import ReadOptions
@@ -10,9 +19,7 @@ from rss_cli.settings import ReadOptions
 
 @takes_settings(ReadOptions)
 def predict(
-    result: Annotated[
-        str, typer.Argument(metavar="RESULT", help="An artifact from `rss select -o`, or -.")
-    ],
+    result: Saved,
     data: Annotated[str, typer.Argument(metavar="DATA", help="The new rows, or - for stdin.")],
     given: Given,
     level: Annotated[float, option("SHARE", "Coverage of the intervals.", "Method")] = 0.95,
@@ -20,9 +27,7 @@ def predict(
         Literal["csv", "json", "parquet", "table"] | None,
         option("FORMAT", "csv, json, parquet or table. Default: by -o's ending, else csv.", OUTPUT),
     ] = None,
-    output: Annotated[
-        str, option("FILE", "Write here instead of to stdout.", OUTPUT, "--output", "-o")
-    ] = "-",
+    output: Destination = "-",
     quiet: Quiet = False,
     strict: Strict = False,
 ) -> None:
