@@ -1,6 +1,7 @@
 """Effects and patterns against the simulated truth, and against predictions with a column held."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -131,3 +132,11 @@ def test_the_clinic_sample_gives_what_it_was_made_from():
     assert (smog.lag, smog.change) == (2, pytest.approx(0.8 * (smog.end - smog.start), rel=0.05))
     assert effect_of(fit, "temperature").turns
     assert [each.date for each in fit.patterns if each.kind == "shift"] == ["2022-03-01"]
+
+
+def test_holes_are_filled_again_where_the_layout_has_no_filler_as_in_format_1():
+    fit = rss_cli.select(BASE.assign(a=BASE.a.mask(BASE.index % 40 == 0)), "y", missing="median")
+    variables = tuple(replace(each, filler=None) for each in fit.layout.variables)
+    old = replace(fit, layout=replace(fit.layout, variables=variables))
+    effect = effect_of(fit, "a")
+    assert lasting_change(old, "a", effect.start, effect.end).size == pytest.approx(effect.change)

@@ -165,4 +165,9 @@ def restored_rows(result: Result) -> Straight:
     rest[at] = False
     others = Readings(every.x[rest], every.tick[rest], every.group[rest])
     variables = [v for v in result.layout.variables if v.name in result.selected]
-    return Straight(variables, every.x[at], every.tick[at], rows.group, rows.clock, others)
+    x = every.x[at]
+    # Format 1 filled holes with the median under --missing, and did not store it.
+    for column in np.flatnonzero(np.isnan(x).any(axis=0)):
+        holes = np.isnan(x[:, column])
+        x[holes, column] = 0 if holes.all() else np.median(x[~holes, column])
+    return Straight(variables, x, every.tick[at], rows.group, rows.clock, others)
