@@ -61,9 +61,7 @@ class Suspects:
                 effects += doubted * slopes[term] * design.x(np.array([term]), self.rows)[:, 0]
         return effects * (1 if design.root_weights is None else design.root_weights[self.rows])
 
-    def refuted(
-        self, residuals: Floats, effects: Floats, sd: Floats, limit: float | Floats
-    ) -> Bools:
+    def refuted(self, residuals: Floats, effects: Floats, sd: Floats, limit: Floats) -> Bools:
         """Which go, from every row's residual and the effects of their excess, in error scales.
 
         An error leaves a residual of minus its effect, and an episode none. Averaged over suspects
@@ -80,9 +78,7 @@ class Suspects:
         share = shares[self.kind]
         needed = np.interp(share, ERROR_SHARES, EVIDENCE)
         followed = np.square(residuals + effects) - np.square(residuals)
-        too_large = np.abs(residuals) > np.maximum(
-            limit if isinstance(limit, float) else limit[self.rows], SLACK * size
-        )
+        too_large = np.abs(residuals) > np.maximum(limit[self.rows], SLACK * size)
         return (share > ERROR_SHARES[-1]) | (harmful & (followed < needed)) | too_large
 
 

@@ -30,6 +30,9 @@ CUTOFF = 4.5  # local robust scales
 TWO_SIDED, COMMON = (3.8, 3.2), 0.025
 MANY = 0.05  # of the rows beyond the cut-off, before their tails are looked at
 FEWEST_DOF = 10  # scales of shorter series are mostly shrunk to the common one
+# Errors of over so many scales gather among such a share of the fits if they are three times as
+# common there, and would be so by no more than this chance.
+LARGE, EXTREMES, GATHERED = 3.0, (0.1, 0.02), 1e-3
 PASSES = 3
 DEPTH = 2  # predecessors that suffice to tell an outlier
 RUN_COST = 3.0  # in squared scales: the price of one more bad reading straight after another
@@ -86,6 +89,7 @@ def judge(
     # A scale from few rows may be too small, so the cut-offs are those of Student's t.
     rows_a_scale = design.n / (1 if design.weights is None else design.groups)
     doubt = special.stdtrit(max(rows_a_scale, FEWEST_DOF), special.ndtr(CUTOFF)) / CUTOFF
+    signal = design.y - design.unweighted(errors)
     for step in range(PASSES):
         filter_ = whitener(ar, tick, group, ~holes, DEPTH)
         innovations = filter_.apply(errors)
@@ -97,12 +101,16 @@ def judge(
         scales = scale * (np.ones(design.n) if volatility is None else volatility)
         residual = (innovations - centre) / scales
         factor = _tail_factor(residual[~wrong]) * doubt
+        slack = _slack(signal, residual)
         if design.family.robust:
             spikes |= _spikes(
-                design, residual * ~holes / factor, filter_.weights, bool(spikes.mean() > COMMON)
+                design,
+                residual * ~holes / (factor * slack),
+                filter_.weights,
+                bool(spikes.mean() > COMMON),
             )
         widened = float(CUTOFF * factor)
-        cutoff = design.limit(widened)
+        cutoff = design.limit(widened) * slack
         if retrial and step:
             at = suspects.rows
             wrong[at] = suspects.refuted(residual, effects / scales[at], filter_.sd, cutoff)
@@ -139,6 +147,31 @@ def _spikes(design: Design, residuals: Floats, weights: Floats, common: bool) ->
     rivals = [residuals[rows], after[rows], *(score.take(rows + k, mode="clip") for k in (-1, 1))]
     spikes[rows] = score[rows] >= np.abs(rivals).max(axis=0, initial=0)
     return spikes
+
+
+def _slack(signal: Floats, residuals: Floats) -> Floats:
+    """How much to widen each row's cut-offs where the fit is extreme and the response more so.
+
+    Faults have no reason to prefer the rows with the most extreme fit. If large errors gather
+    there, as in a heat wave, the model falls short and the rows are right. A response that is less
+    extreme than its fit gets no slack, since that is what a faulty predictor looks like.
+    """
+    rows = np.arange(len(signal))[scattered(len(signal), 20_000)]
+    rows, slack = rows[np.argsort(signal[rows])], np.ones(len(signal))
+    for side, ranked in ((-1, rows), (1, rows[::-1])):
+        sizes = side * residuals[ranked]
+        large = sizes > LARGE
+        for share in EXTREMES:
+            count = int(share * len(rows))
+            there, elsewhere = int(large[:count].sum()), (large[count:].sum() + 1) / len(rows)
+            gathered = there > 3 * elsewhere * count
+            if gathered and special.bdtrc(there - 1, count, elsewhere) < GATHERED:
+                beyond = (side * signal >= side * signal[ranked[count - 1]]) & (
+                    side * residuals > 0
+                )
+                typical = np.median(sizes[:count][large[:count]])
+                slack[beyond] = np.maximum(slack[beyond], 2 * typical / CUTOFF)
+    return slack
 
 
 def _tail_factor(residuals: Floats) -> float:

@@ -22,6 +22,8 @@ PRODUCT_SHARE, DAILY_SHARE = 0.04, 0.015
 # errors' variance, for each of its columns.
 WORTHWHILE = 3e-4
 
+# Rows without a time column are often grouped or sorted, which makes neighbours alike.
+FILE_ORDER = 0.01
 LEAST_ROWS = 50  # fewer cannot tell one shape from another
 FADES, WINDOWS = 4, 3  # neighbouring ones are then correlated 0.85 or more
 DAY = 86_400  # seconds
@@ -42,6 +44,7 @@ class Menu:
     curves: bool
     products: bool
     daily_details: int  # the levels of detail of the daily cycle that the dates resolve
+    trust: float  # that the rows are in order of time; it scales the shares of memories
 
     @staticmethod
     def of(dataset: Dataset, settings: Settings) -> Menu | None:
@@ -57,7 +60,9 @@ class Menu:
         details = sum(joint and 2 * harmonics[-1] < per_day for harmonics in HARMONICS)
         if rows - groups < LEAST_ROWS or not (lag or joint or "curves" in words):
             return None
-        return Menu(lag, "curves" in words, joint, details)
+        return Menu(
+            lag, "curves" in words, joint, details, FILE_ORDER if time.kind == "file" else 1.0
+        )
 
     @property
     def smooth(self) -> list[Memory]:
@@ -89,6 +94,7 @@ class Menu:
         for detail in range(details):
             yield Option(_curve(NOW, detail), CURVE_SHARES[detail])
         for memory, share in self.memories(lags) if lags is not None else ():
+            share *= self.trust
             yield Option((Part("straight", memory),), share)
             if memory.kind != "fade" or not memory.delay:
                 share *= CURVED_MEMORY_SHARE / sum(MEMORY_SHARES.values()) / 2

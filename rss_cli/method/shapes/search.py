@@ -11,6 +11,7 @@ from scipy import special
 
 from rss_cli import threads
 from rss_cli.arrays import Bools, Floats, Ints
+from rss_cli.method.concentrate.outliers import CUTOFF
 from rss_cli.method.design import Design
 from rss_cli.method.matrix import Matrix, RowTransform
 from rss_cli.method.shapes import curves, screen
@@ -18,6 +19,7 @@ from rss_cli.method.shapes.columns import Builder, Straight, term_names
 from rss_cli.method.shapes.forms import STRAIGHT, Part, Profile, Shape
 from rss_cli.method.shapes.history import Grid
 from rss_cli.method.shapes.menu import STRAIGHT_SHARE, WORTHWHILE, Menu, Option
+from rss_cli.read.cells.dates import DAY, weekday
 from rss_cli.stats.linear import gram
 from rss_cli.stats.linear.clusters import inflation
 from rss_cli.stats.robust.bounded import pseudo_residuals
@@ -90,6 +92,8 @@ class _Search:
         tamed = errors.copy()
         if self.design.family.robust:
             tamed[kept] = pseudo_residuals(errors[kept])
+            spared = kept & (np.abs(errors) > CUTOFF * scale)  # as the model falls short there
+            tamed[spared] = np.sign(errors[spared]) * CUTOFF * scale
         tamed[~kept] = np.clip(errors[~kept], -REJECTED * scale, REJECTED * scale)
         matrix = self.matrix
         matrix.response[:] += tamed - errors
@@ -124,6 +128,9 @@ class _Search:
             np.zeros(len(self.widths)),
         )
         strength[narrow] = np.maximum.reduceat(scores.strength, starts)
+        flags = [v for v in narrow.tolist() if self._follows_calendar(v)]
+        if menu.daily_details:  # the screen cannot see what rests on a few holidays
+            strength[flags] += 1
         passed = [v for v in np.argsort(-strength)[:MOST_SEARCHED].tolist() if strength[v] > 1]
         by_lag = np.maximum.reduceat(scores.by_lag, starts, axis=1)
         held = {self.design.index[shape.name]: shape for shape in self.design.shapes}
@@ -139,9 +146,22 @@ class _Search:
             best = (1 + np.argsort(-by_lag[:, np.searchsorted(narrow, v)])[:LAGS_TRIED]).tolist()
             lags = list(dict.fromkeys(filter(None, [*used[::-1], *best])))
             others = {self.variables[k].name: self._profile(k).usual[0] for k in partners if k != v}
-            remembers = menu.max_lag and sources.count(sources[v]) == 1
+            remembers = menu.max_lag and sources.count(sources[v]) == 1 and v not in flags
             found[v] = list(menu.options(self._profile(v), lags if remembers else None, others))
         return found
+
+    def _follows_calendar(self, v: int) -> bool:
+        """Whether it is a flag such as a working day, whose lags would only be more calendar."""
+        clock, design = self.straight.clock, self.design.straight
+        if clock is None or design.calendar.step >= 2 * DAY or self.widths[v] > 1:
+            return False
+        x = self.straight.x[:, np.searchsorted(design.dataset.owner, v)]
+        if len(np.unique(x[:100])) > 2 or len(np.unique(x)) != 2:
+            return False
+        if design.within_days:
+            return bool(np.diff(clock // DAY)[np.diff(x) != 0].all())
+        day, x = weekday(clock).astype(np.int64), x - x.mean()
+        return bool((np.bincount(day, x) ** 2 / np.maximum(np.bincount(day), 1)).sum() > x @ x / 2)
 
     def _partners(self) -> list[int]:
         """The variables of one term that clearly have an effect of their own."""
