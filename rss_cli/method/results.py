@@ -54,6 +54,7 @@ class Adjustment:
     period: float  # of a cycle; the span of a trend
     on_clock: bool  # origin and period are in the clock's microseconds, not ticks
     continues: bool = True  # a trend's line goes on past the fitted span
+    reverts: bool = False  # or else the trend goes back to its mean, and does not hold still
 
     @property
     def name(self) -> str:
@@ -145,6 +146,8 @@ class Model:
     errors: Literal["classical", "heteroscedasticity-robust", "block-robust"]
     # The rest say how the fitted scale becomes a prediction. See `method.units`.
     smearing: float = 0.0  # added under the log family, so that predictions are means
+    # Where the errors' spread changes with the fit: (fitted value, what more is added) in between.
+    uneven_smearing: tuple[tuple[float, float], ...] = ()
     bounds: tuple[float, float] = (-math.inf, math.inf)  # of the response
     highest: float = math.inf  # that a prediction can be
     observed_tails: bool = False  # intervals follow the training errors, and not the normal curve

@@ -16,8 +16,16 @@ def expected(result: Result, fitted: Floats, error: Floats | float = 0.0) -> Flo
     """
     assert result.selection is not None
     model = result.selection.model
-    values = result.family.response(fitted, np.asarray(error + model.smearing))
+    values = result.family.response(fitted, error + smearing(result, fitted))
     return np.clip(values, model.bounds[0], min(model.bounds[1], model.highest))
+
+
+def smearing(result: Result, fitted: Floats) -> Floats:
+    """What the log family adds to a fitted value, so that its exponential is a mean."""
+    assert result.selection is not None
+    model = result.selection.model
+    knots, more = zip(*model.uneven_smearing or [(0.0, 0.0)], strict=True)
+    return model.smearing + np.interp(fitted, knots, more)
 
 
 def own_units(response: Variable, values: Floats) -> Floats:
@@ -38,7 +46,7 @@ def unbounded(result: Result, fitted: Floats) -> Floats:
     """The mean response in its own units, not kept within the range of the training rows."""
     assert result.selection is not None
     with np.errstate(over="ignore"):
-        values = result.family.mean(fitted + result.selection.model.smearing)
+        values = result.family.mean(fitted + smearing(result, fitted))
         offset = result.layout.response.log_offset
         return values if offset is None else np.exp(values) - offset
 
@@ -46,9 +54,11 @@ def unbounded(result: Result, fitted: Floats) -> Floats:
 def steepness(result: Result, fitted: Floats) -> Floats:
     """The derivative of `unbounded`."""
     assert result.selection is not None
-    family, fitted = result.family, fitted + result.selection.model.smearing
+    step = 1e-3
+    tilt = 1 + (smearing(result, fitted + step) - smearing(result, fitted - step)) / (2 * step)
+    family, fitted = result.family, fitted + smearing(result, fitted)
     with np.errstate(over="ignore"):
-        slope = np.exp(fitted) if family.name == "log" else np.ones_like(fitted)
+        slope: Floats = tilt * np.exp(fitted) if family.name == "log" else np.ones_like(fitted)
         slope = family.slope(fitted) if family.name == "binary" else slope
         logged = result.layout.response.log_offset is not None
         return slope * np.exp(family.mean(fitted)) if logged else slope

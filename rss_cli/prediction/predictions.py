@@ -13,7 +13,7 @@ from rss_cli.arrays import Bools, Floats
 from rss_cli.artifacts import artifact
 from rss_cli.errors import DataError, UsageError
 from rss_cli.method.results import Doubt, Result
-from rss_cli.method.units import expected, own_units
+from rss_cli.method.units import expected, own_units, smearing
 from rss_cli.prediction.fitted import (
     adjustments,
     error_scales,
@@ -147,7 +147,7 @@ def _numbers(result: Result, new: Encoded, level: float) -> Floats:
     values[1:4, rows] = with_interval(expected(result, mean), ends)
     if result.layout.time.kind != "none":
         foreseen, margin, known = forecasts(result, usable, level)
-        centre = expected(result, mean, foreseen - known * model.smearing)
+        centre = expected(result, mean, foreseen - known * smearing(result, mean))
         if family.name == "binary":
             ends = ends + centre - values[1, rows]
         else:

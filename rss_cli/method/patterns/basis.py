@@ -12,6 +12,10 @@ from rss_cli.method.patterns.calendar import SATURDAY
 from rss_cli.method.results import Adjustment
 from rss_cli.read.cells.dates import DAY, weekday
 
+# Of the fitted span: how soon a trend that reverts is back at its mean. A cubic is most uncertain
+# in about this much of it at each end, so that is as long as its end value can be trusted.
+SWING = 0.05
+
 
 def columns(adjustments: Sequence[Adjustment], tick: Ints, clock: Ints | None) -> Floats:
     """Shape (n, k): for a trend its polynomials, for a cycle a sine and cosine per harmonic."""
@@ -50,12 +54,13 @@ def fitted_columns(design: Design, adjustments: Sequence[Adjustment]) -> Floats:
 
 
 def _trend(trend: Adjustment, time: Ints) -> Floats:
-    """Legendre polynomials. Past the fitted span the bends hold still, and the line may go on."""
+    """Legendre polynomials. Past the fitted span only the line may go on."""
     line = 2 * (time - trend.origin) / trend.period - 1
     inside = np.clip(line, -1, 1)
+    fading = np.exp(-np.abs(line - inside) / (2 * SWING)) if trend.reverts else np.ones(len(line))
     line = line if trend.continues else inside
     bends = [(3 * inside * inside - 1) / 2, (5 * inside * inside - 3) * inside / 2]
-    return np.column_stack([line, *bends][: trend.size])
+    return np.column_stack([line, *bends][: trend.size]) * fading[:, None]
 
 
 def _shift(shift: Adjustment, time: Ints) -> Floats:

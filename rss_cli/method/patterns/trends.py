@@ -12,6 +12,7 @@ from rss_cli.method.patterns import basis
 from rss_cli.method.results import Adjustment
 from rss_cli.stats.linear import gram
 from rss_cli.stats.linear.levels import remove_levels
+from rss_cli.stats.robust.location import mad
 from rss_cli.stats.rows import scattered
 
 ORIGINS = (0.5, 0.75)  # shares of the span that are taken as known, in turn
@@ -23,7 +24,12 @@ AGREEMENT = 2.0
 def tested(
     design: Design, adjustments: tuple[Adjustment, ...], terms: Ints, estimates: Floats, kept: Bools
 ) -> tuple[Adjustment, ...]:
-    """The same patterns, but a trend is held still unless its start foretold its later course."""
+    """The same patterns, with what the trend may do past the data.
+
+    It goes on if its start foretold its later course. Otherwise it holds still, if it has moved
+    the level by more than the errors vary. If not, it is a slow swing of those errors, which will
+    not stay where it happened to end.
+    """
     trend = next((each for each in adjustments if each.kind == "trend"), None)
     if trend is None:
         return adjustments
@@ -34,12 +40,14 @@ def tested(
         others, data.tick[rows], None if data.clock is None else data.clock[rows]
     )
     left = design.y[rows] - design.x(terms, rows) @ estimates
-    time, continues = (data.tick[rows] - trend.origin) / trend.period, True
+    time, ratios = (data.tick[rows] - trend.origin) / trend.period, []
     for origin in ORIGINS:
         z = np.column_stack([np.minimum(time, origin), np.maximum(time, origin), columns, left])
         remove_levels(z, np.ones(len(z)), data.group[rows])
-        earlier, later = gram.solve(z[:, :-1].T @ z[:, :-1], z[:, -1] @ z[:, :-1])[:2]
-        continues &= bool(1 / AGREEMENT < later / (earlier or np.inf) < AGREEMENT)
-    return tuple(
-        replace(each, continues=continues) if each is trend else each for each in adjustments
-    )
+        slopes = gram.solve(z[:, :-1].T @ z[:, :-1], z[:, -1] @ z[:, :-1])
+        ratios.append(float(slopes[1] / (slopes[0] or np.inf)))
+    rise = slopes[:2] @ (ORIGINS[-1], 1 - ORIGINS[-1])
+    moved = bool(abs(rise) > mad(z[:, -1] - z[:, :-1] @ slopes))
+    continues = all(1 / AGREEMENT < ratio < AGREEMENT for ratio in ratios)
+    tried = replace(trend, continues=continues, reverts=not (continues or moved))
+    return tuple(tried if each is trend else each for each in adjustments)

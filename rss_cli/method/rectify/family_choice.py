@@ -29,6 +29,9 @@ OFFSETS = (0.0, 0.05, 0.2)
 # What a less simple family must gain in log likelihood: in all, and for each row. Under the
 # second, the two give nearly the same predictions, and plain units are easier to read.
 LEAST_GAIN, LEAST_GAIN_A_ROW = 6.0, 0.015
+# A family whose means miss the response by more than the best one's, by so many standard errors,
+# is not considered, however well it describes the errors.
+CLEAR = 3.0
 SAMPLE_ROWS = 4000
 FAR = 6.0  # robust deviations: rows with such a cell or residual have no say
 
@@ -102,23 +105,27 @@ def _likeliest(design: Design, terms: Ints, offered: list[Family]) -> Family:
     clock = None if data.clock is None else data.clock[rows]
     calendar = basis.columns(patterns if design.ordered else (), data.tick[rows], clock)
     y, group = data.y[rows], np.unique(data.group[rows], return_inverse=True)[1]
-    densities = np.array([_densities(f, y, np.hstack([x, calendar]), group) for f in offered])
+    fits = [_fitted(family, y, np.hstack([x, calendar]), group) for family in offered]
+    densities, means = (np.array(each) for each in zip(*fits, strict=True))
     ordinary = np.isfinite(densities).all(axis=0)
-    totals = densities[:, ordinary].sum(axis=1)
+    squares = np.square(y - means)[:, np.isfinite(densities).any(axis=0)]
+    excess = squares - squares[squares.sum(axis=1).argmin()]
+    worse = excess.sum(axis=1) > CLEAR * np.linalg.norm(excess, axis=1)
+    totals = np.where(worse, -np.inf, densities[:, ordinary].sum(axis=1))
     best, margin = 0, max(LEAST_GAIN, LEAST_GAIN_A_ROW * len(rows))
     for index, total in enumerate(totals):
         best = index if total > totals[best] + margin else best
-    if best and offered[0].name == "normal":
+    if best and offered[0].name == "normal" and not worse[0]:
         # Errors that multiply are not enough, if the predictors act far more clearly by adding.
-        without = np.array([_densities(offered[k], y, calendar, group) for k in (0, best)])
+        without = np.array([_fitted(offered[k], y, calendar, group)[0] for k in (0, best)])
         ordinary &= np.isfinite(without).all(axis=0)
         adding, multiplying = (densities[[0, best]][:, ordinary] - without[:, ordinary]).sum(axis=1)
         best *= bool(adding < 2 * max(multiplying, margin + x.shape[1]))
     return offered[best]
 
 
-def _densities(family: Family, y: Floats, x: Floats, group: Ints) -> Floats:
-    """Each row's log likelihood under a robust fit; minus infinity for an outlier."""
+def _fitted(family: Family, y: Floats, x: Floats, group: Ints) -> tuple[Floats, Floats]:
+    """Under a robust fit, each row's log likelihood (minus infinity for an outlier) and mean."""
     response, level, every = family.link(y), np.ones(len(y)), np.ones(len(y), dtype=bool)
     spread = mad(response - np.median(response)) or 1.0
     z = np.column_stack([level, x, response / spread])
@@ -131,11 +138,16 @@ def _densities(family: Family, y: Floats, x: Floats, group: Ints) -> Floats:
         refined = panel.series_scales(residuals, group, every)
         scales = (series if refined is None else refined)[group]
     scales = scales * _scales((z[:, -1] - residuals) / scales, residuals / scales) + 1e-9
-    stretch = np.maximum(y, 0) + family.offset if family.name == "log" else 1
     sizes = np.abs(residuals / scales)
     # Student's t with 5 degrees of freedom: the tails of real errors.
-    densities = -3 * np.log1p(np.square(sizes) / 4) - np.log(scales * spread * stretch)
-    return np.where(sizes < FAR, densities, -np.inf)
+    densities = -3 * np.log1p(np.square(sizes) / 4) - np.log(scales * spread)
+    near, fitted = sizes < FAR, response - residuals * spread
+    if family.name == "log":
+        densities -= response
+        fitted += np.log(np.exp(response[near]).sum() / np.exp(fitted[near]).sum())
+    else:
+        fitted += (response - fitted)[near].mean()
+    return np.where(near, densities, -np.inf), family.mean(fitted)
 
 
 def _scales(fitted: Floats, residuals: Floats) -> Floats:

@@ -6,10 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from rss_cli.arrays import Floats
+from rss_cli.arrays import Floats, Ints
 from rss_cli.method.results import Model
 from rss_cli.method.select.clean import Cleaner
 
+BIN_ROWS, MOST_BINS = 100, 8
+CLEAR = 3.5  # standard errors
 WHOLES = (1.0, 100.0)  # a response that reaches one of these exactly, and no more, is a share
 
 
@@ -44,6 +46,33 @@ def calibrated(cleaner: Cleaner, model: Model, fitted: Floats) -> tuple[Model, F
         # The exponential of a curve soon runs away outside the data.
         model = replace(model, highest=np.inf if grows else float(y.max()))
     if family.name == "log" and not family.linearised:
-        ratio = (np.maximum(y, 0) + family.offset).sum() / np.exp(fitted[rows]).sum()
-        model = replace(model, smearing=float(np.log(ratio)))
+        blocks = design.clusters(np.flatnonzero(rows))
+        model = _smeared(model, np.maximum(y, 0) + family.offset, fitted[rows], blocks)
     return replace(model, observed_tails=True), fitted
+
+
+def _smeared(model: Model, y: Floats, fitted: Floats, blocks: list[Ints]) -> Model:
+    """The exponential of a fitted logarithm is a median. It is scaled to match the observed total.
+
+    Where the errors' spread differs between low and high fits, as beside a detection limit, one
+    factor will not do, and each range of fitted values gets its own.
+    """
+    medians = np.exp(fitted)
+    overall = float(np.log(y.sum() / medians.sum()))
+    model = replace(model, smearing=overall)
+    count = min(len(y) // BIN_ROWS, MOST_BINS)
+    if count < 2:
+        return model
+    place = np.argsort(np.argsort(fitted, kind="stable")) * count // len(y)
+    ratios = np.bincount(place, y) / np.bincount(place, medians)
+    block = blocks[0] if blocks else np.arange(len(y)) % 50
+    misses = np.bincount(
+        block * count + place, y - ratios[place] * medians, (block.max() + 1) * count
+    )
+    noise = np.linalg.norm(misses.reshape(-1, count), axis=0) / np.bincount(place, y) + 1e-12
+    if np.abs((np.log(ratios) - overall) / noise).max() < CLEAR:
+        return model
+    knots = np.log(np.bincount(place, medians) / np.bincount(place))
+    # The mean must still rise with the fit.
+    more = np.maximum.accumulate(knots + np.log(ratios)) - knots - overall
+    return replace(model, uneven_smearing=tuple(zip(knots.tolist(), more.tolist(), strict=True)))
