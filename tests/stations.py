@@ -10,7 +10,7 @@ from rss_cli.method.results import Rows
 
 def station(seed=0, days=120):
     """PM10 depends on NO2 and wind. Row 8 has a hole, and row 31 a wild response."""
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng([seed, 1])
     no2, wind, noise, error = rng.normal(size=(4, days))
     for day in range(1, days):
         error[day] += 0.7 * error[day - 1]
