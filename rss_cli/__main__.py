@@ -1,28 +1,16 @@
 """The `rss` process: set it up before NumPy loads, run one command, and leave."""
 
-import atexit
 import gc
 import os
 import signal
 import sys
 import warnings
-from contextlib import suppress
 
 from rss_cli.batch.pool import ONE_THREAD, SELDOM
 from rss_cli.commands.streams import Streams, explain, set_up
 
 
 def main() -> None:
-    status = 1
-
-    @atexit.register  # first, so that it runs after the libraries' own clean-up
-    def leave() -> None:
-        """Skip the interpreter's teardown, during which Arrow's threads can abort the process."""
-        for stream in (sys.stdout, sys.stderr):
-            with suppress(OSError):
-                stream.flush()
-        os._exit(status)
-
     # A threaded BLAS sums in an order that depends on the cores; --jobs uses them instead.
     # OMP_NUM_THREADS is left alone: it would also slow Arrow's reader.
     os.environ.update({name: "1" for name in ONE_THREAD if name != "OMP_NUM_THREADS"})
@@ -38,14 +26,14 @@ def main() -> None:
         from rss_cli.commands.app import run
 
         status = run(sys.argv[1:])
-    except SystemExit as leaving:  # SIGTERM, before the command has started
-        status = int(leaving.code or 0)
     except KeyboardInterrupt:
         status = 130
     except Exception as error:
         if sys.flags.dev_mode:
             raise
         Streams().error(explain(error))
+        status = 1
+    gc.freeze()  # spares the interpreter a last sweep of every loaded module
     sys.exit(status)
 
 

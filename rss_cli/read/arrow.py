@@ -90,6 +90,17 @@ def contiguous(column: Column) -> pa.Array:
     return chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks)
 
 
+def owned(content: bytes | memoryview) -> pa.BufferReader:
+    """A reader of a copy in Arrow's own memory.
+
+    Arrow's threads can be the last to let go of their input. If that is a Python object and the
+    interpreter is exiting by then, the process aborts.
+    """
+    copy = pa.allocate_buffer(len(content))
+    pa.FixedSizeBufferWriter(copy).write(content)
+    return pa.BufferReader(copy)
+
+
 def _bits(chunk: pa.Array, buffer: int) -> Bools:
     packed = np.frombuffer(chunk.buffers()[buffer] or b"", np.uint8)[chunk.offset // 8 :]
     first = chunk.offset % 8

@@ -38,7 +38,7 @@ def read_parquet(content: bytes) -> pa.Table:
 
     try:
         file = parquet.ParquetFile(
-            pa.BufferReader(content),
+            arrow.owned(content),
             page_checksum_verification=True,
             coerce_int96_timestamp_unit="us",  # in nanoseconds, stamps past 2262 wrap round
         )

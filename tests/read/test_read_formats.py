@@ -15,7 +15,7 @@ import pytest
 from read.reading import columns, notes, piped
 
 from rss_cli.errors import DataError
-from rss_cli.read import arrow
+from rss_cli.read import arrow, tables
 from rss_cli.read.reader import read
 from rss_cli.settings import Settings
 
@@ -264,3 +264,16 @@ def test_a_stray_cell_far_from_the_table_is_ignored(place):
     source = piped(edited([["x", "y"], [1, 2], [3, 4]], lambda s: s.__setitem__(place, 7)))
     assert source.table.to_pydict() == {"x": [1, 3], "y": [2, 4]}
     assert place in notes(source)[0]
+
+
+def test_arrow_never_holds_the_python_bytes_of_a_parquet_file(monkeypatch):
+    """One of its threads could release them while the interpreter exits, which aborts it."""
+    pq.write_table(pa.table({"x": [1.5, 2.5]}), file := io.BytesIO())
+    content, read_all = bytearray(file.getvalue()), pq.ParquetFile.read
+
+    def read_after_clearing(self):
+        content.clear()  # an error for as long as anything holds the bytes
+        return read_all(self)
+
+    monkeypatch.setattr(pq.ParquetFile, "read", read_after_clearing)
+    assert tables.read_parquet(content)["x"].to_pylist() == [1.5, 2.5]

@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from rss_cli.arrays import Ints
+from rss_cli.read import arrow
 from rss_cli.read.cells import missing
 from rss_cli.read.text.header import JUDGED, kind
 from rss_cli.read.text.ragged import Straightener
@@ -108,7 +109,7 @@ class _Parser:
 
     def _read(self, text: bytes | memoryview, multiline: bool, **types: object) -> pa.Table:
         return pyarrow.csv.read_csv(
-            pa.BufferReader(pa.py_buffer(text)),
+            arrow.owned(text),
             pyarrow.csv.ReadOptions(
                 column_names=self.keys, block_size=self.block, use_threads=len(text) > self.block
             ),
