@@ -1,7 +1,5 @@
 # The job of `rss select`, from R's fastest packages: baseline.R DATA.csv (numbers, response last).
-# Prints the selected columns. Exits with 3 if a package is missing.
-needed <- c("data.table", "lmtest", "robustbase", "lmSubsets")
-if (!all(vapply(needed, requireNamespace, TRUE, quietly = TRUE))) quit(status = 3)
+# Prints the selected columns.
 set.seed(0)
 
 data <- as.matrix(data.table::fread(commandArgs(TRUE)[1]))

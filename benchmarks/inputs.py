@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+from scenarios import correlated, daily
 from scipy.signal import lfilter
 
 SHAPES = {
@@ -18,9 +19,7 @@ SHAPES = {
 def simulate(name, seed):
     """A frame and its true columns. 3% of responses and 2% of predictor rows are shifted."""
     rng, (rows, width) = np.random.default_rng([seed, 2]), SHAPES[name]
-    x = rng.standard_normal((rows, width))
-    for j in range(1, width):
-        x[:, j] = 0.5 * x[:, j - 1] + 0.75**0.5 * x[:, j]
+    x = correlated(rows, width, rng)
     drivers = np.sort(rng.permutation(width)[:5])
     y = x[:, drivers] @ np.full(5, 0.5) + lfilter([1], [1, -0.8], rng.standard_normal(rows))
     y += 20 * (rng.random(rows) < 0.03)
@@ -34,6 +33,25 @@ def write(path, name, seed):
     frame, truth = simulate(name, seed)
     pyarrow.csv.write_csv(pa.Table.from_pandas(frame), path)
     return truth
+
+
+def write_shaped(path, trait, rows, seed):
+    """Ten columns, with effects that are late or curved."""
+    case = daily({trait}, rows, np.random.default_rng([seed, 3]))
+    case.frame.drop(columns="date").round(5).to_csv(path, index=False)
+    return case.truth
+
+
+def write_factors(path, seed):
+    """5,000 rows of five numbers and five factors of 200 levels. One of each kind acts."""
+    rng, rows = np.random.default_rng([seed, 4]), 5_000
+    x, levels = correlated(rows, 5, rng), rng.integers(200, size=(rows, 5))
+    y = 0.5 * x[:, 0] + rng.standard_normal(200)[levels[:, 0]]
+    y += lfilter([1], [1, -0.8], rng.standard_normal(rows))
+    factors = ("level" + pd.DataFrame(levels).astype(str)).add_prefix("f")
+    frame = pd.DataFrame(x).add_prefix("x").join(factors).assign(y=y)
+    frame.round(5).to_csv(path, index=False)
+    return ["x0", "f0"]
 
 
 def write_export(path, name, seed):

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import records
+import shaped
 from scipy.signal import lfilter
 
 SCENARIOS = (
@@ -19,6 +21,21 @@ SCENARIOS = (
     *("cycles", "weekly", "season", "monthly", "unnamed", "trend", "step"),
     *("null", "null-cycles", "null-walks", "null-trend"),
     *("wide", "wide-vertical", "null-wide", "real", "real-vertical"),
+)
+SHAPES = (
+    *("plain", "late", "spread", "fading", "curved", "curved-late", "curved-proxy"),
+    *("curved-vertical", "interaction", "bearing", "multiplicative", "counts", "yesno"),
+    *("null-plain", "null-multiplicative", "null-counts", "null-yesno"),
+)
+RECORDS = (
+    *("mild", "holes", "breaks", "states", "standby", "zeros", "sorted", "scales", "shocks"),
+    *("pairs", "held", "frozen", "interpolated", "null-citywide", "null-pairs", "null-held"),
+    *("null-joined", "null-frozen", "null-interpolated", "brief", "null-brief"),
+)
+SETS = {"errors": SCENARIOS, "shapes": SHAPES, "records": RECORDS}
+# Any of these makes a scenario one of daily rows with three drivers.
+DAILY = (
+    {"plain"} | shaped.FORMS | shaped.RESPONSES | records.FAULTS | records.COPIES | records.PANELS
 )
 WARM_UP = 300
 MODERATE = np.array([0.2, 0, -0.2, 0.25, 0, -0.18, 0, 0, 0.3, 0])
@@ -33,10 +50,14 @@ class Case:
     frame: pd.DataFrame  # the response is "y"
     truth: set[str]
     options: dict[str, Any] = field(default_factory=dict)
+    lags: dict[str, int] = field(default_factory=dict)  # of the columns that act late
+    straight: bool = True  # whether every effect is straight and immediate
 
 
 def make(name: str, seed: int, station: Path | None = None) -> Case:
     traits, rng = set(name.split("-")), np.random.default_rng([seed, 1])
+    if traits & DAILY:
+        return daily(traits, 40 if "brief" in traits else 1000, rng)
     if "real" in traits:
         x, errors = _station(station)
         errors = np.roll(errors, rng.integers(60, len(x) - 60))
@@ -51,6 +72,37 @@ def make(name: str, seed: int, station: Path | None = None) -> Case:
     return _lay_out(traits, Case(frame, {f"x{j}" for j in np.flatnonzero(effects)}), rng)
 
 
+def daily(traits: set[str], rows: int, rng: np.random.Generator) -> Case:
+    """Ten correlated AR(0.5) columns, of which three act, and AR(0.7) errors."""
+    memory = 0 if "sorted" in traits else 1  # a table that can be sorted has no order in time
+    x = lfilter([1], [1, -0.5 * memory], correlated(WARM_UP + rows, 10, rng), axis=0)
+    errors = lfilter([1], [1, -0.7 * memory], rng.standard_normal(len(x)))
+    if "states" in traits:  # half the columns have a second state, far off, on a fifth of the days
+        x[:, ::2] += 12 * (rng.random((len(x), 5)) < 0.2)
+    x = shaped.standard(x)
+    signal, drivers, lags = shaped.effects(traits, x, rng)
+    signal *= 3 if "brief" in traits else 2 if traits & {"held", "interpolated", "pairs"} else 1
+    y = shaped.response(traits, signal, errors, rng)
+    x, y = _contaminate(traits, x[WARM_UP:], y[WARM_UP:], rng)
+    names = [f"x{j}" for j in range(10)]
+    if "bearing" in traits and drivers:
+        names[drivers[1]] = "wind_direction"
+    idle = [name for j, name in enumerate(names) if j not in drivers]
+    frame = records.spoiled(traits, pd.DataFrame(x, columns=names).assign(y=y), idle, rng)
+    frame, options = records.laid_out(traits, frame, idle, rng)
+    straight = not traits & (shaped.FORMS | {"standby", "zeros"})
+    late = {names[j]: lag for j, lag in lags.items()}
+    return Case(frame, {names[j] for j in drivers}, options, late, straight)
+
+
+def correlated(rows: int, width: int, rng: np.random.Generator) -> np.ndarray:
+    """Standard normal columns, each correlated 0.5 with the next."""
+    x = rng.standard_normal((rows, width))
+    for j in range(1, width):
+        x[:, j] = 0.5 * x[:, j - 1] + 0.75**0.5 * x[:, j]
+    return x
+
+
 def _predictors(traits: set[str], rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Neighbouring columns are correlated 0.5; the moderate design is also AR(1) in time."""
     rows, effects = (350, STRONG) if "strong" in traits else (1000, MODERATE)
@@ -58,9 +110,7 @@ def _predictors(traits: set[str], rng: np.random.Generator) -> tuple[np.ndarray,
         rows, effects = 300, rng.permutation(np.pad(WIDE, (0, 1995)))
     elif "short" in traits or "monthly" in traits:
         rows, effects = 150, 2.8 * MODERATE
-    x = rng.standard_normal((WARM_UP + rows, len(effects)))
-    for j in range(1, len(effects)):
-        x[:, j] = 0.5 * x[:, j - 1] + 0.75**0.5 * x[:, j]
+    x = correlated(WARM_UP + rows, len(effects), rng)
     if not traits & {"strong", "wide"}:
         x = lfilter([1], [1, -1 if "walks" in traits else -0.8], x, axis=0)
     if "skewed" in traits:

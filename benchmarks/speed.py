@@ -3,25 +3,25 @@
 import argparse
 import compileall
 import json
-import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import inputs
+import peers
 import search
 
 import rss_cli
 
 RSS = Path(sys.executable).with_name("rss")
-BASELINE = Path(__file__).with_name("baseline.R")
-TARGETS = {"daily": 2, "forty": 3, "hourly": 6, "million": 15}
+TARGETS = {"daily": 2, "forty": 6, "hourly": 8, "million": 20}
 BATCH = 100
 REPEATS, ENOUGH_SECONDS = 5, 15  # a command is repeated until either is reached
-NO_R = "No ratios: R with data.table, lmtest, robustbase and lmSubsets is not installed."
+RACE = ("rss, s", "MB", "Right", "R, s", "MB", "Right", "Ratio")
 # A child inherits its parent's peak memory, so a small process starts and measures each command.
 _MEASURE = """
 import resource, subprocess, sys, time
@@ -59,14 +59,9 @@ def select(path):
     return timed(RSS, "select", path, "--format", "names")
 
 
-def baseline(path):
+def rival(peer, path):
     """None where R or one of its packages is missing."""
-    try:
-        return timed("Rscript", BASELINE, path) if shutil.which("Rscript") else None
-    except subprocess.CalledProcessError as error:
-        if error.returncode != 3:
-            raise
-    return None
+    return timed(*peers.command(peer, path)) if peers.installed(peer) else None
 
 
 def row(*cells):
@@ -85,46 +80,66 @@ def verdict(found, truth):
     return f"{extra} false, {missed} missed" if extra or missed else "yes"
 
 
+def race(ours, theirs, truth):
+    """The cells of RACE."""
+    cells = [
+        f"{run.seconds:.2f} | {run.megabytes:.0f} | {verdict(run.lines, truth)}"
+        if run
+        else "- | - | -"
+        for run in (ours, theirs)
+    ]
+    return [*cells, f"{theirs.seconds / ours.seconds:.1f}x" if theirs else "-"]
+
+
 def sizes(folder, seed):
-    heading("Input", "rss, s", "MB", "Right", "R, s", "MB", "Right", "Ratio", "Target")
+    heading("Input", *RACE, "Target")
     for name, target in TARGETS.items():
         truth = inputs.write(path := folder / f"{name}.csv", name, seed)
-        ours, theirs = select(path), baseline(path)
-        cells = [
-            f"{run.seconds:.2f} | {run.megabytes:.0f} | {verdict(run.lines, truth)}"
-            if run
-            else "- | - | -"
-            for run in (ours, theirs)
-        ]
-        ratio = f"{theirs.seconds / ours.seconds:.1f}x" if theirs else "-"
-        row("{}, {:,} x {}".format(name, *inputs.SHAPES[name]), *cells, ratio, f"{target}x")
-    if not theirs:
-        print(f"\n{NO_R}")
+        cells = race(select(path), rival("baseline", path), truth)
+        row("{}, {:,} x {}".format(name, *inputs.SHAPES[name]), *cells, f"{target}x")
+
+
+def shapes(folder, seed):
+    """Late effects beside gets, and curved ones beside mgcv."""
+    jobs = [job for job in (("late", "gets"), ("curved", "mgcv")) if peers.installed(job[1])]
+    heading("Input", "Peer", *RACE, "Target")
+    for (trait, peer), rows in product(jobs, (3_000, 100_000)):
+        truth = inputs.write_shaped(path := folder / "data.csv", trait, rows, seed)
+        row(f"{trait}, {rows:,} x 10", peer, *race(select(path), rival(peer, path), truth), "5x")
+
+
+def factors(folder, seed):
+    truth = inputs.write_factors(path := folder / "factors.csv", seed)
+    inputs.write(small := folder / "daily.csv", "daily", seed)
+    ours, daily = select(path), select(small)
+    heading("Input", "rss, s", "MB", "Right", "daily, s", "Multiple", "Limit")
+    row("5,000 rows, five factors of 200 levels", *multiple(ours, daily, truth))
+
+
+def multiple(ours, unit, truth):
+    return [
+        f"{ours.seconds:.2f} | {ours.megabytes:.0f} | {verdict(ours.lines, truth)}",
+        f"{unit.seconds:.2f} | {ours.seconds / unit.seconds:.1f}x | 5x",
+    ]
 
 
 def batch(folder, seed):
     paths = [folder / f"station{number}.csv" for number in range(BATCH)]
     truths = [inputs.write(path, "daily", seed + i) for i, path in enumerate(paths)]
-    ours, theirs = timed(RSS, "select", *paths, "--format", "json"), baseline(paths[0])
+    ours, theirs = timed(RSS, "select", *paths, "--format", "json"), rival("baseline", paths[0])
     found = [json.loads(line)["selected"] for line in ours.lines]
     right = sum(names == truth for names, truth in zip(found, truths, strict=True))
     heading("Batch", "rss, s", "Right", f"{BATCH} R runs, s", "Ratio", "Target")
     total = theirs and BATCH * theirs.seconds
     cells = f"{total:.0f} | {total / ours.seconds:.0f}x" if theirs else "- | -"
-    row(f"{BATCH} daily files", f"{ours.seconds:.2f}", right, cells, "10x")
-    if not theirs:
-        print(f"\n{NO_R}")
+    row(f"{BATCH} daily files", f"{ours.seconds:.2f}", right, cells, "20x")
 
 
 def wide(folder, seed):
     truth = inputs.write(path := folder / "wide.csv", "wide", seed)
     ours, reading = select(path), timed(sys.executable, "-c", _READ, path)
     heading("Input", "rss, s", "MB", "Right", "pyarrow's read, s", "Multiple", "Limit")
-    row(
-        "wide, {:,} x {:,}".format(*inputs.SHAPES["wide"]),
-        f"{ours.seconds:.2f} | {ours.megabytes:.0f} | {verdict(ours.lines, truth)}",
-        f"{reading.seconds:.2f} | {ours.seconds / reading.seconds:.1f}x | 5x",
-    )
+    row("wide, {:,} x {:,}".format(*inputs.SHAPES["wide"]), *multiple(ours, reading, truth))
 
 
 def commands(folder, seed):
@@ -142,6 +157,8 @@ def commands(folder, seed):
         "`report`, table": "rss report result.parquet",
         "`report`, HTML": "rss report result.parquet -o report.html",
         "`predict`": "rss predict result.parquet data.csv",
+        "`explain`": "rss explain result.parquet",
+        "`diff`": "rss diff result.parquet result.parquet",
         "`compare`": "rss compare data.csv",
         "`rss_cli.select`": "python -c \"import rss_cli as r; r.select('data.csv')\"",
     }
@@ -163,7 +180,7 @@ def exact(_folder, seed):
 
 
 def main():
-    parts = {part.__name__: part for part in (sizes, batch, wide, exact, commands)}
+    parts = {part.__name__: part for part in (sizes, shapes, factors, batch, wide, exact, commands)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
     parser.add_argument("--seed", type=int, default=0)
