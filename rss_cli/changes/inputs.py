@@ -92,10 +92,6 @@ def _keys(columns: pa.Table) -> pa.Array:
     return pc.binary_join_element_wise(joined, arrow.array(repeat).cast(pa.string()), "\0")
 
 
-def _numeric(column: pa.ChunkedArray) -> bool:
-    return bool(pa.types.is_floating(column.type) or pa.types.is_integer(column.type))
-
-
 def _column_changes(old: pa.ChunkedArray, new: pa.ChunkedArray, earlier: Ints) -> Iterator[str]:
     added = earlier < 0
     missing, was_missing = ~arrow.valid(new), old.null_count / len(old)
@@ -105,9 +101,10 @@ def _column_changes(old: pa.ChunkedArray, new: pa.ChunkedArray, earlier: Ints) -
             break
     if missing.all() or old.null_count == len(old):
         return
-    if _numeric(old) != _numeric(new):
-        yield "is now numbers, and was not" if _numeric(new) else "is no longer numbers"
-    elif _numeric(new):
+    numeric = arrow.is_numeric(new)
+    if arrow.is_numeric(old) != numeric:
+        yield "is now numbers, and was not" if numeric else "is no longer numbers"
+    elif numeric:
         before, after = arrow.floats(old), arrow.floats(new)
         yield from _revisions(before[earlier[~added]], after[~added])
         yield from _new_readings(before[~np.isnan(before)], after[added & ~missing])

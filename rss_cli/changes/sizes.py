@@ -13,7 +13,6 @@ from rss_cli.arrays import Floats, Ints
 from rss_cli.changes.results import Change, Kind
 from rss_cli.errors import UsageError
 from rss_cli.method.effects.driver import Driver, Value
-from rss_cli.method.effects.sizes import described
 from rss_cli.method.effects.training import Training
 from rss_cli.method.results import Effect, Pattern, Result
 from rss_cli.method.units import multiplies
@@ -60,8 +59,6 @@ class _Pair(NamedTuple):
 def size_changes(old: Result, new: Result) -> Iterator[Change]:
     """Two-sample tests that share `FALSE_ALARM`. Rows that both results used make them cautious."""
     trainings = Training.restored(old), Training.restored(new)
-    # An artifact of the first format has a model, but does not describe it.
-    old, new = (each.result if each.result.effects else described(each) for each in trainings)
     # Where effects multiply, their size in own units would move with the response's level.
     relative = multiplies(old) and multiplies(new)
     earlier = {effect.name: effect for effect in old.effects}

@@ -17,7 +17,7 @@ from rss_cli.prepare.time import ordering
 from rss_cli.prepare.time.finding import months_of, named_part
 from rss_cli.read import arrow
 from rss_cli.read.cells.dates import DAY, HOUR, weekday
-from rss_cli.read.names import fold, matches, resolve
+from rss_cli.read.names import fold, matches, present, resolve
 from rss_cli.settings import Settings
 
 # Seasons go by their months, which holds in either hemisphere. No label depends on the locale.
@@ -62,7 +62,7 @@ def keys(
 def rows_of(table: pa.Table, by: Mapping[str, str], axis: TimeAxis) -> Bools:
     """The rows that belong to the job with these values. One that a table cannot tell bars none."""
     ours = np.ones(len(table), bool)
-    time = [found for name in axis.columns for found in matches(name, table.column_names)[:1]]
+    time = present(axis.columns, table.column_names)
     dated = axis.kind == "calendar" and len(time) == len(axis.columns)
     for word, value in by.items():
         key = next((_column(table, name) for name in matches(word, table.column_names)), None)

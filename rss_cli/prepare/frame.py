@@ -47,8 +47,12 @@ class Column(NamedTuple):
     def relabelled(self, labels: Sequence[str]) -> Column:
         """A factor as indices into these labels, whatever their case; NaN for any other level."""
         place = {label.casefold(): i for i, label in enumerate(labels)}
-        places = np.array([place.get(label.casefold(), np.nan) for label in self.labels] + [np.nan])
-        return Column("factor", places[np.nan_to_num(self.values, nan=-1).astype(np.int64)], labels)
+        places = [place.get(label.casefold(), np.nan) for label in self.labels]
+        return Column("factor", self.looked_up(places), labels)
+
+    def looked_up(self, by_level: Sequence[float] | arrow.Values) -> arrow.Values:
+        """For each row of a factor, its level's entry; NaN where it has no level."""
+        return np.append(by_level, np.nan)[np.nan_to_num(self.values, nan=-1).astype(np.int64)]
 
 
 @dataclass
@@ -143,8 +147,7 @@ def as_factor(column: Column) -> Column:
 def as_direction(name: str, column: Column) -> Column:
     if column.kind == "numeric":
         return Column("circular", directions.from_degrees(column.values))
-    by_level = np.append(directions.from_words(name, column.labels), np.nan)
-    return Column("circular", by_level[np.nan_to_num(column.values, nan=-1).astype(np.int64)])
+    return Column("circular", column.looked_up(directions.from_words(name, column.labels)))
 
 
 def is_temporal(kind: pa.DataType) -> bool:

@@ -27,7 +27,7 @@ from rss_cli.prepare.time import ordering
 from rss_cli.prepare.time.copies import one_row_per_tick
 from rss_cli.prepare.time.resampling import combine, resample
 from rss_cli.prepare.time.stepping import continue_ticks, count_ticks
-from rss_cli.read.names import fold, listing, matches
+from rss_cli.read.names import fold, listing, matches, present
 from rss_cli.read.source import Source
 from rss_cli.settings import Settings
 
@@ -122,13 +122,10 @@ def _ordered(table: pa.Table, layout: Layout, terms: Sequence[Term]) -> tuple[Fr
 
 def _widened(table: pa.Table, layout: Layout) -> Wide | None:
     """New data is pivoted as the training data was, unless it comes wide already."""
-
-    def present(names: Sequence[str]) -> list[str]:
-        return [found for name in names for found in matches(name, table.column_names)[:1]]
-
-    if len(pivot := present(layout.pivot)) < 2:
+    columns = table.column_names
+    if len(pivot := present(layout.pivot, columns)) < 2:
         return None
-    return widen(table, pivot, present([*layout.time.columns, *layout.group_columns]))
+    return widen(table, pivot, present([*layout.time.columns, *layout.group_columns], columns))
 
 
 def _renamed(
@@ -138,10 +135,10 @@ def _renamed(
     needed = [*(name for term in terms for name in term.sources), *layout.group_columns]
     if layout.time.periods or any(t.variable.lag or t.variable.change != "none" for t in terms):
         needed += layout.time.columns
-    present = table.column_names
-    exact, found = set(present), {}
+    columns = table.column_names
+    exact, found = set(columns), {}
     for name in (*needed, *layout.time.columns, *optional):
-        spellings = [name] if name in exact else matches(name, present)
+        spellings = [name] if name in exact else matches(name, columns)
         if len(spellings) == 1:
             found[name] = spellings[0]
     if absent := [name for name in dict.fromkeys(needed) if name not in found]:

@@ -39,8 +39,8 @@ def as_numbers(column: Column, values: Sequence[str] = ()) -> Column:
         return Column("numeric", as_factor(column).relabelled(values).values)
     if column.kind != "factor" or not _says_yes_or_no(column):
         return column
-    meanings = np.array([_WORDS.get(fold(label), np.nan) for label in column.labels] + [np.nan])
-    return Column("numeric", meanings[np.nan_to_num(column.values, nan=-1).astype(np.int64)])
+    meanings = [_WORDS.get(fold(label), np.nan) for label in column.labels]
+    return Column("numeric", column.looked_up(meanings))
 
 
 def _says_yes_or_no(factor: Column) -> bool:

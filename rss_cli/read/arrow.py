@@ -18,6 +18,10 @@ Column: TypeAlias = "pa.Array | pa.ChunkedArray"
 Values: TypeAlias = "np.ndarray[Any, Any]"
 
 
+def is_numeric(column: Column) -> bool:
+    return bool(pa.types.is_floating(column.type) or pa.types.is_integer(column.type))
+
+
 def valid(column: Column) -> Bools:
     """True where the column is not null."""
     if column.null_count in (0, len(column)):

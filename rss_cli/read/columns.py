@@ -110,10 +110,9 @@ class _Interpreter:
         self.explained: dict[str, int] = {}  # missing values that other notes account for
 
     def convert(self, name: str, column: arrow.Column, factor: bool) -> arrow.Column:
-        kind = column.type
-        if pa.types.is_string(kind):
+        if pa.types.is_string(column.type):
             return self._text(name, Cells(column), factor)
-        if pa.types.is_floating(kind) or pa.types.is_integer(kind):
+        if arrow.is_numeric(column):
             return self._numeric(name, column)
         return column
 
@@ -278,7 +277,7 @@ def _ends_in_totals(table: pa.Table) -> bool:
     """Whether each number in the last row, and at least two, sums the column above it."""
     sums = 0
     for column in table.itercolumns():
-        if column.type in (pa.float64(), pa.int64()) and column[-1].is_valid:
+        if arrow.is_numeric(column) and column[-1].is_valid:
             numbers = np.nan_to_num(arrow.floats(column))
             with np.errstate(over="ignore", invalid="ignore"):
                 if not abs(numbers[:-1].sum() - numbers[-1]) <= 1e-3 * abs(numbers[-1]):

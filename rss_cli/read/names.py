@@ -51,6 +51,11 @@ def resolve_one(word: str, columns: Sequence[str], option: str) -> str:
     raise DataError(f"{option}: no column '{word}'. The columns are {listing(columns)}.")
 
 
+def present(names: Iterable[str], columns: Sequence[str]) -> list[str]:
+    """Those of the names that are among the columns, as the columns spell them."""
+    return [found for name in names for found in matches(name, columns)[:1]]
+
+
 def matches(word: str, columns: Sequence[str]) -> list[str]:
     """The column named exactly so, else those that differ only in outer spaces or case."""
     for exact in (word, word.strip()):

@@ -274,8 +274,7 @@ def _numbers(table: pa.Table, name: str) -> Floats:
             f"--time: '{name}' holds text such as '{unknown[0]}', not dates or numbers. "
             "If these are dates, give their spelling with --date-format."
         )
-    numbers = np.array([words[fold(label)[:3]] for label in column.labels] + [np.nan])
-    return numbers[np.nan_to_num(column.values, nan=-1).astype(np.int64)]
+    return column.looked_up([words[fold(label)[:3]] for label in column.labels])
 
 
 def _within(numbers: Floats, least: float, most: float) -> Floats:

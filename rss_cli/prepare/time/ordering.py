@@ -24,6 +24,7 @@ from rss_cli.prepare.time.finding import (
     zoned_clock,
 )
 from rss_cli.prepare.time.resampling import combine
+from rss_cli.read import arrow
 from rss_cli.read.cells.date_columns import parse_date
 from rss_cli.read.cells.dates import DAY
 from rss_cli.read.names import listing
@@ -175,7 +176,7 @@ def lone_value(table: pa.Table, by: Sequence[str], time: Collection[str] = ()) -
     varying = (
         name
         for name in table.column_names
-        if table[name].type in (pa.float64(), pa.int64())
+        if arrow.is_numeric(table[name])
         and not (name in time or named_part(name) or named_like_index(name))
         and count_distinct(series, load_column(name, table[name]).values) > series.max() + 1
     )
