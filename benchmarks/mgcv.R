@@ -1,6 +1,6 @@
 # Curved effects by penalised splines with AR(1) errors: mgcv.R DATA.csv (numbers, response last).
 # Each column has five knots, and rho comes from a first fit. Prints the columns that pass a
-# Bonferroni test at 5%.
+# Bonferroni test at 5%. `discrete` is bam's fastest method.
 suppressPackageStartupMessages(library(mgcv))
 data <- data.table::fread(commandArgs(TRUE)[1], data.table = FALSE)
 predictors <- head(names(data), -1)
