@@ -59,9 +59,9 @@ def select(path):
     return timed(RSS, "select", path, "--format", "names")
 
 
-def rival(peer, path):
+def rival(peer, path, *options):
     """None where R or one of its packages is missing."""
-    return timed(*peers.command(peer, path)) if peers.installed(peer) else None
+    return timed(*peers.command(peer, path), *options) if peers.installed(peer) else None
 
 
 def row(*cells):
@@ -100,12 +100,14 @@ def sizes(folder, seed):
 
 
 def shapes(folder, seed):
-    """Late effects beside gets, and curved ones beside mgcv."""
-    jobs = [job for job in (("late", "gets"), ("curved", "mgcv")) if peers.installed(job[1])]
+    """Late effects beside gets, and curved ones beside mgcv: as it comes, and at its fastest."""
+    jobs = [("late", "gets"), ("curved", "mgcv"), ("curved", "mgcv", "discrete")]
+    jobs = [job for job in jobs if peers.installed(job[1])]
     heading("Input", "Peer", *RACE, "Target")
-    for (trait, peer), rows in product(jobs, (3_000, 100_000)):
+    for (trait, peer, *options), rows in product(jobs, (3_000, 100_000)):
         truth = inputs.write_shaped(path := folder / "data.csv", trait, rows, seed)
-        row(f"{trait}, {rows:,} x 10", peer, *race(select(path), rival(peer, path), truth), "5x")
+        cells = race(select(path), rival(peer, path, *options), truth)
+        row(f"{trait}, {rows:,} x 10", ", ".join([peer, *options]), *cells, "5x")
 
 
 def factors(folder, seed):
