@@ -207,7 +207,7 @@ def status(candidate: Candidate) -> Text:
 def rule(selection: Selection) -> Iterator[str]:
     yield f"The line marks the threshold, {percent(selection.threshold)}."
     if any(each.selected and each.frequency < selection.threshold for each in selection.variables):
-        yield "Near duplicates pool their votes, so one can pass with a shorter bar."
+        yield "A shorter bar can pass: near duplicates pool their votes, and shapes need none."
     if _confirms(selection):
         level = f"{selection.level:.2g}"
         yield f"Variables that reach it need a p-value under {level} on all clean rows."

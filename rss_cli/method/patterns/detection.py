@@ -68,7 +68,7 @@ def detected(design: Design, errors: Floats, terms: Ints, usable: Bools) -> tupl
             offered = [*settled, cycle]
         elif any(each.kind == "shift" for each in offered):
             break
-        elif new := _shifts(design, remainders, rows):
+        elif new := _shifts(design, remainders):
             offered = [*new, *settled]  # before the trend, which would stand in for them
         else:
             break
@@ -80,9 +80,7 @@ class _Remainder:
     """What the patterns so far leave of a series."""
 
     noise: Floats  # after whitening
-    errors: Floats  # before it, with only the start of each slow pattern fitted
-    slow: Floats  # the level, and the slow patterns in full
-    order: int  # of the AR model
+    series: shifts.Series  # before it, with only the start of each slow pattern fitted
 
 
 def _cycle(design: Design, remainders: Iterable[_Remainder], rows: Ints) -> Adjustment | None:
@@ -93,12 +91,11 @@ def _cycle(design: Design, remainders: Iterable[_Remainder], rows: Ints) -> Adju
     return None
 
 
-def _shifts(design: Design, remainders: Sequence[_Remainder], rows: Ints) -> list[Adjustment]:
-    places: list[int] = []
+def _shifts(design: Design, remainders: Sequence[_Remainder]) -> list[Adjustment]:
+    found: list[int] = []
     for left in reversed(remainders):  # the errors first, as they date a shift more exactly
-        known = np.column_stack([left.slow, *(np.arange(len(rows)) >= at for at in places)])
-        places += shifts.found(design, rows, left.errors, known, left.order)
-    ticks = design.dataset.tick[rows[sorted(set(places))]].tolist()
+        found += shifts.found(design, left.series.with_steps(found))
+    ticks = design.dataset.tick[sorted(set(found))].tolist()
     return [Adjustment("shift", 1, float(tick), 0.0, on_clock=False) for tick in ticks]
 
 
@@ -160,7 +157,8 @@ def _tests(
     ]
     levels = design.groups + sum(_width(each) for each in offered if _slow(each))
     order = int(np.clip(len(rows) // design.groups // 30, 2, MOST_ORDER))
-    lasting = _beside(every, basis[:, :slow])
+    starts = np.array(leading[:slow], dtype=bool)
+    lean, bends = _beside(every, basis[:, :slow][:, starts]), basis[:, :slow][:, ~starts]
     responses = [each[:, -1] for each in regressions]
     series = _beside(every, basis.compress(leading, axis=1), *responses)
     unwhitened = _fit(series, group, len(responses))[1].T
@@ -178,7 +176,10 @@ def _tests(
             width, steps = _width(each), range(1, each.size + 1)
             tails = [special.chdtrc(width, sum(next(scores) for _ in range(width))) for _ in steps]
             sizes.append(max((k for k in steps if tails[k - 1] < LEVEL / k**2), default=0))
-        yield sizes, _Remainder(noise, errors, lasting, order)
+        yield (
+            sizes,
+            _Remainder(noise, shifts.Series(errors, rows, design.time[rows], lean, bends, order)),
+        )
 
 
 def _beside(*parts: Floats | Bools) -> Floats:

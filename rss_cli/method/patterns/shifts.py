@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
 import numpy as np
 
 from rss_cli.arrays import Floats, Ints
+from rss_cli.method.days import Days
 from rss_cli.method.design import Design
+from rss_cli.read.cells.dates import DAY
 from rss_cli.stats.linear import gram
 from rss_cli.stats.robust.location import mad
 from rss_cli.stats.rows import scattered
@@ -20,60 +25,96 @@ MARGIN, MOST_MARGIN = 0.05, 60  # the share of the series, and the rows, that li
 # Standard scores that a shift needs. Slow errors make false ones of up to about 5. Where a
 # predictor jumps too it needs less, since to miss it would make a driver of that predictor.
 ALONE, WITH_JUMP = 5.5, 3.2
+BESIDE_BENDS = 4.0  # a cubic takes up most of a step, so less is asked beside one
 CANDIDATE = 4.0  # before the AR model is freed of the shifts, which it takes for long memory
 CLIP = 3.0  # scales: a shock is one large residual, while a step also leaves a run of small ones
 NEAR = 5  # rows between a shift and a change in a predictor that goes with it
 JUMP = 2.0  # times its spread on either side
 
 
-def found(design: Design, rows: Ints, series: Floats, slow: Floats, order: int) -> list[int]:
-    """The places in `rows` at which the series shifts. `slow` holds its level, trend and season.
+@dataclass(frozen=True)
+class Series:
+    """Some rows of one series, or their daily means."""
 
-    Candidates are gathered generously. Then each must stand with the others fitted, under an AR
-    model that is estimated with them fitted.
-    """
-    if design.groups > 1 or len(rows) < LEAST_ROWS:
+    values: Floats
+    rows: Ints  # of the design
+    time: Ints
+    lean: Floats  # the level, the trend's line and the first harmonic of each slow cycle
+    bends: Floats  # the rest of the slow patterns
+    order: int  # of the AR model
+
+    def with_steps(self, rows: Iterable[int]) -> Series:
+        return replace(self, lean=np.column_stack([self.lean, *(self.rows >= at for at in rows)]))
+
+
+def found(design: Design, series: Series) -> list[int]:
+    """The rows at which the series shifts."""
+    if design.groups > 1:
         return []
-    fit = _Fit(design, rows, series, slow, order)
+    usable = np.zeros(design.n, dtype=bool)
+    rows: list[int] = []
+    usable[series.rows] = True
+    if days := Days.of(design, usable):
+        # An hourly filter leaves little of a step. The means show it, and the rows then date it.
+        def means(columns: Floats) -> Floats:
+            laid = np.zeros((design.n, columns.shape[1]))
+            laid[series.rows] = columns
+            return days.means(laid)
+
+        parts = means(series.lean), means(series.bends), series.order
+        daily = Series(means(series.values[:, None])[:, 0], days.first, days.day, *parts)
+        if places := np.searchsorted(series.rows, _shifts(design, daily)).tolist():
+            reach = round(DAY / design.calendar.step)
+            rows = series.rows[_Fit(design, series).placed(places, reach)].tolist()
+    return rows + _shifts(design, series.with_steps(rows))
+
+
+def _shifts(design: Design, series: Series) -> list[int]:
+    """Candidates are gathered generously. Then each must stand with the others fitted, under an AR
+    model that is estimated with them fitted; and stand again beside a trend that bends.
+    """
+    if len(series.rows) < LEAST_ROWS:
+        return []
+    fit = _Fit(design, series)
     jumps = fit.candidates()
-    while jumps:
-        scores = fit.strengths(list(jumps))
-        margins = scores / np.where(list(jumps.values()), WITH_JUMP, ALONE)
-        if margins.min() >= 1:
-            break
-        # The hopeless go at once, and the rest one at a time.
-        bar = max(margins.min(), 0.5)
-        jumps = {place: jumps[place] for place, m in zip(jumps, margins, strict=True) if m > bar}
-    return fit.placed(list(jumps))
+    jumps = fit.standing(jumps, ALONE, wary=True)
+    if jumps and series.bends.shape[1]:
+        bent = replace(series, lean=np.hstack([series.lean, series.bends]))
+        jumps = _Fit(design, bent).standing(jumps, BESIDE_BENDS, wary=False)
+    return series.rows[fit.placed(list(jumps), fit.edge)].tolist()
 
 
 class _Fit:
-    def __init__(
-        self, design: Design, rows: Ints, series: Floats, slow: Floats, order: int
-    ) -> None:
-        self.design, self.rows, self.series, self.slow, self.order = (
-            design,
-            rows,
-            series,
-            slow,
-            order,
-        )
-        self.n, self.every = len(rows), np.ones(len(rows), dtype=bool)
+    def __init__(self, design: Design, series: Series) -> None:
+        self.design, self.series, self.rows = design, series, series.rows
+        self.n, self.every = len(self.rows), np.ones(len(self.rows), dtype=bool)
         self.edge = min(int(MARGIN * self.n), MOST_MARGIN)
         self._filter([])
 
     def _filter(self, places: list[int]) -> None:
         """Estimate the AR model with these shifts fitted, and whiten the series by it."""
-        z = np.column_stack([self.slow, *(np.arange(self.n) >= at for at in places), self.series])
-        left = z[:, -1] - z[:, :-1] @ gram.solve(z[:, :-1].T @ z[:, :-1], z[:, -1] @ z[:, :-1])
-        ar = fit_ar(left, self.design.time[self.rows], self.every, self.order, None, robust=False)
-        self.ar = corrected(ar, self.n / (z.shape[1] - 1))
-        data = self.design.dataset
-        self.whitener = whitener(
-            list(self.ar), data.tick[self.rows], data.group[self.rows], self.every
-        )
-        self.white = np.column_stack([self.slow, self.series])
+        series, time = self.series, self.series.time
+        x = series.with_steps(self.rows[places]).lean
+        left = series.values - x @ gram.solve(x.T @ x, series.values @ x)
+        ar = fit_ar(left, time, self.every, series.order, None, robust=False)
+        self.ar = corrected(ar, self.n / x.shape[1])
+        self.whitener = whitener(list(self.ar), time, np.zeros_like(time), self.every)
+        self.white = np.column_stack([series.lean, series.values])
         self.whitener.overwrite(self.white)
+
+    def standing(self, jumps: dict[int, bool], needed: float, wary: bool) -> dict[int, bool]:
+        while jumps:
+            margins = self.strengths(list(jumps), wary) / np.where(
+                list(jumps.values()), WITH_JUMP, needed
+            )
+            if margins.min() >= 1:
+                break
+            # The hopeless go at once, and the rest one at a time.
+            bar = max(margins.min(), 0.5)
+            jumps = {
+                place: jumps[place] for place, m in zip(jumps, margins, strict=True) if m > bar
+            }
+        return jumps
 
     def _step(self, place: int) -> Floats:
         return self.whitener.apply((np.arange(self.n) >= place).astype(float))
@@ -107,7 +148,7 @@ class _Fit:
                 break
         return found
 
-    def strengths(self, places: list[int]) -> Floats:
+    def strengths(self, places: list[int], wary: bool) -> Floats:
         """The score of each of these shifts, given the others and with the residuals clipped."""
         self._filter(places)
         x, y = np.column_stack([*map(self._step, places), self.white[:, :-1]]), self.white[:, -1]
@@ -118,16 +159,18 @@ class _Fit:
         scale = mad(noise) or np.inf
         without = np.clip((noise[:, None] + own * slopes[:count]) / scale, -CLIP, CLIP)
         scores = np.abs(np.einsum("ij,ij->j", without, own)) * np.sqrt(inverse.diagonal()[:count])
+        if not wary:
+            return scores
         # Where memory is longer than the AR model's, a step fits too well on any row.
         usual = self._scores(places)[1][self.edge : -self.edge]
         return scores / max(mad(usual[scattered(len(usual), 2000)]), 1)
 
-    def placed(self, places: list[int]) -> list[int]:
+    def placed(self, places: list[int], reach: int) -> list[int]:
         """Each moved to where it fits best, given the others."""
         for index, place in enumerate(places):
             whole = self._scores(places[:index] + places[index + 1 :])[0]
-            first = max(place - self.edge, 0)
-            places[index] = first + int(whole[first : place + self.edge + 1].argmax())
+            first = max(place - reach, 0)
+            places[index] = first + int(whole[first : place + reach + 1].argmax())
         return sorted(set(places))
 
 

@@ -6,6 +6,7 @@ Between turns the shapes of the effects are searched, and a change starts the tu
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,13 +14,16 @@ import numpy as np
 from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.method.concentrate import leverage, outliers, states
 from rss_cli.method.concentrate.deviations import Deviations
+from rss_cli.method.days import Days
 from rss_cli.method.design import Design
 from rss_cli.method.matrix import Matrix
 from rss_cli.method.patterns import basis, detection, recurring, trends
 from rss_cli.method.rectify import autoregression, family_choice, panel, working
 from rss_cli.method.rectify.working import WorkingFit
 from rss_cli.method.results import EPISODE, LEVERAGE, Adjustment
+from rss_cli.method.shapes.forms import Shape
 from rss_cli.method.shapes.menu import STRAIGHT_SHARE, Menu
+from rss_cli.method.shapes.rescue import rescued
 from rss_cli.method.shapes.search import Evidence, search
 from rss_cli.progress import Progress
 from rss_cli.settings import Settings
@@ -71,6 +75,9 @@ def iterated(design: Design, settings: Settings, fit: WorkingFit, progress: Prog
         model.settle(TURNS_BEFORE_SEARCH)
         if not menu or model.fit.fit.exact or not model.reshape(menu):
             break
+    if menu and design.within_days:
+        model.settle(TURNS_BEFORE_SEARCH)
+        model.rescue(menu)
     model.settle(MOST_TURNS)
     return replace(model.ended(), straight_share=STRAIGHT_SHARE if menu else 1.0)
 
@@ -113,13 +120,25 @@ class _WorkingModel:
             return False
         # Once the same variables are shaped twice, further searches only trade details.
         news = {s.name for s in shapes} != {s.name for s in self.design.shapes}
+        self._take(shapes)
+        if news:
+            self._find_patterns()
+        return news
+
+    def rescue(self, menu: Menu) -> None:
+        """Look at the daily means for what the rows themselves did not show."""
+        design, terms = self.design, self.fit.terms
+        if not self.fit.fit.exact and (days := Days.of(design, self.usable)):
+            level = SEARCH_ALPHA / max(int((~design.forced).sum()), 1)
+            if more := rescued(design, menu, days, terms, self.columns, self.trusted, level):
+                shapes = {shape.name: shape for shape in (*design.shapes, *more)}
+                self._take([shapes[name] for name in design.index if name in shapes])
+
+    def _take(self, shapes: Sequence[Shape]) -> None:
         self.design = self.design.with_shapes(shapes)
         self.kept = self.trusted & ~self.design.wild
         self._refit(self.design.whitener(self.ar, self.usable, WORKING_DEPTH), afresh=True)
-        if news:
-            self._find_patterns()
         self.turns, self.settled = 0, False
-        return news
 
     def ended(self) -> Filtered:
         design, fit = self.design, self.fit

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from rss_cli.arrays import Floats, Ints
 from rss_cli.method.concentrate import outliers
+from rss_cli.method.days import Days
 from rss_cli.method.design import Design
 from rss_cli.method.matrix import Matrix, RowTransform
 from rss_cli.method.patterns import basis
@@ -20,6 +22,14 @@ from rss_cli.stats.rows import chunks
 from rss_cli.stats.series.ar import Whitener, whitener
 
 
+class Daily(NamedTuple):
+    """Every term and the response as filtered daily means, where the rows are finer."""
+
+    z: Floats
+    dof: int
+    rows: Ints  # each day's first
+
+
 @dataclass(frozen=True)
 class Clean:
     """The kept rows in standard units, with levels and adjustments projected out."""
@@ -28,6 +38,7 @@ class Clean:
     absorbed: int  # the degrees of freedom that levels and adjustments took
     rows: Ints  # of the design
     shared: float  # as in `Rectification`
+    daily: Daily | None = None
 
     @property
     def z(self) -> Floats:
@@ -105,7 +116,18 @@ class Cleaner:
             body[:, np.einsum("ij,ij->j", body, body) <= gram.DEPENDENT * before] = 0
         with_level = matrix.z[:, first - 1 :]  # the level moves up beside the terms: no copy
         with_level[:, 0] = matrix.level
-        return Clean(with_level, self.absorbed, self.kept, self.shared)
+        return Clean(with_level, self.absorbed, self.kept, self.shared, self._daily())
+
+    def _daily(self) -> Daily | None:
+        design, found = self.design, self.result.rectification
+        if not found or found.straight_share == 1 or not (days := Days.of(design, self.usable)):
+            return None
+        if design.width > len(days.day) / 5:
+            return None
+        means = days.means(design.matrix(design.terms).body)
+        return Daily(
+            *days.filtered(days.means(self.basis @ self.mix), means, design.width), days.first
+        )
 
 
 def clean(dataset: Dataset, result: Result) -> Clean:

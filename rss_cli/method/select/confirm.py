@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from rss_cli.arrays import Bools, Floats, Ints
+from rss_cli.method.days import SHARE
 from rss_cli.method.design import Design
 from rss_cli.method.select.clean import Clean
 from rss_cli.method.select.votes import Votes
@@ -41,10 +42,31 @@ class Confirmer:
             terms = self._terms(model)
             x, owner = self.clean.z[:, terms], self.owner[terms]
             found = cautious_p_values(x, self.y, owner, self.clean.dof, self.clusters)
+            if self.clean.daily:  # either scale may show it, and both are paid for
+                daily = self.daily_p_values(model)
+                found = {v: min(p, daily[v] / SHARE) * (1 + SHARE) for v, p in found.items()}
             if self.clean.shared:
                 found |= {v: max(p, found[v]) for v, p in self._within_dates(x, terms).items()}
             self._known[key] = {v: min(p / float(self.shares[v]), 1.0) for v, p in found.items()}
         return self._known[key]
+
+    def daily_p_values(self, model: list[int]) -> dict[int, float]:
+        assert self.clean.daily is not None
+        (z, dof, rows), terms = self.clean.daily, self._terms(model)
+        clusters = self.design.clusters(rows)
+        return cautious_p_values(z[:, terms], z[:, -1], self.owner[terms], dof, clusters)
+
+    def promising(self, level: float) -> list[int]:
+        """The variables that go to the test whatever their votes.
+
+        On half the rows a criterion charges too much for a shape's columns, which were paid for in
+        the search. Nor do the halves see what shows only in daily means.
+        """
+        found = [self.design.index[shape.name] for shape in self.design.shapes]
+        if self.clean.daily:
+            daily = self.daily_p_values(list(range(len(self.frequency))))
+            found += [variable for variable, p in daily.items() if p < level]
+        return found
 
     def _within_dates(self, x: Floats, terms: Ints) -> dict[int, float]:
         """P-values from the differences between series alone, for variables that have enough.

@@ -123,6 +123,8 @@ def _by_splits(searcher: Searcher, straight_share: float, progress: Progress) ->
         names = listing([design.dataset.layout.variables[index].name for index in leaders])
         notes.append(f"{names} passed the threshold with the votes of near duplicates.")
     confirming = robust and settings.threshold is None and settings.expected_false is None
+    promising = confirmer.promising(level) if confirming else []
+    frequent[promising] = True
 
     def decided(passed: Bools) -> Bools:
         kept = passed.copy()
@@ -136,6 +138,7 @@ def _by_splits(searcher: Searcher, straight_share: float, progress: Progress) ->
     # Another seed may move these across the threshold, and through them change the fate of others.
     error = math.sqrt(threshold * (1 - threshold) / len(voted))
     distance = np.abs(frequency - threshold) + design.forced
+    distance[promising] = 1
     shaky = distance < CLOSE * error
     unsure = [v for v in np.argsort(distance)[:MOST_UNSURE] if distance[v] < UNSURE * error]
     for moved in [[v] for v in unsure] + [unsure] * (len(unsure) > 1):

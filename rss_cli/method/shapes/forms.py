@@ -50,6 +50,11 @@ class Part:
     partner: str | None = None  # the other variable of a product
     partner_usual: float = 0.0  # its value at which the product is zero
 
+    def order(self) -> tuple[object, ...]:
+        """Immediate parts first, and those of one memory together."""
+        form = ("straight", "bend", "product", "daily").index(self.form)
+        return self.memory != NOW, self.memory, form, self.detail, self.partner
+
 
 STRAIGHT = Part()
 

@@ -2,13 +2,26 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rss_cli.method.shapes.forms import BENDS, HARMONICS, NOW, STRAIGHT, Memory, Part, Profile
+from rss_cli.arrays import Floats
+from rss_cli.method.design import Design
+from rss_cli.method.shapes.forms import (
+    BENDS,
+    HARMONICS,
+    NOW,
+    STRAIGHT,
+    Memory,
+    Part,
+    Profile,
+    Shape,
+)
 from rss_cli.prepare.dataset import Dataset
+from rss_cli.read.cells import dates
 from rss_cli.settings import Settings
 
 # The shares add up to 1, so the search cannot raise the chance of a false selection. The straight
@@ -24,6 +37,8 @@ WORTHWHILE = 3e-4
 
 # Rows without a time column are often grouped or sorted, which makes neighbours alike.
 FILE_ORDER = 0.01
+MOST_TERMS = 8  # a factor with more stays straight
+COMPANION = 1.5  # times the half-life of a fade that is chosen
 LEAST_ROWS = 50  # fewer cannot tell one shape from another
 FADES, WINDOWS = 4, 3  # neighbouring ones are then correlated 0.85 or more
 DAY = 86_400  # seconds
@@ -107,6 +122,44 @@ class Menu:
         for detail in range(min(self.daily_details, 1 + flag)):
             waves = (Part("daily", detail=k) for k in range(detail + 1))
             yield Option((STRAIGHT, *waves), DAILY_SHARE / len(HARMONICS))
+
+    def slow_options(self, profile: Profile, remembers: bool) -> list[Option]:
+        """Those that daily means can show, with at most one bend."""
+        return [
+            option
+            for option in self.options(profile, () if remembers else None, {})
+            if all(part.form != "daily" and not part.detail for part in option.parts)
+        ]
+
+
+def shape_of(name: str, profile: Profile, options: list[Option]) -> Shape:
+    """The shape that these options make together.
+
+    The half-lives on offer are few, and the lasting effect depends on which is taken. So a lone
+    fade gets a slower companion: the two can make any half-life near them, and the intervals then
+    allow for not knowing it.
+    """
+    parts = {part for option in options for part in option.parts}
+    fades = {part.memory for part in parts if part.memory.kind == "fade"}
+    if len(fades) == 1:
+        (fade,) = fades
+        parts.add(Part("straight", replace(fade, length=float(f"{COMPANION * fade.length:.2g}"))))
+    share = math.prod(option.share for option in options)
+    return Shape(name, profile, tuple(sorted(parts, key=Part.order)), share)
+
+
+def follows_calendar(design: Design, x: Floats) -> bool:
+    """Whether these terms are a flag such as a working day, whose lags would be more calendar."""
+    clock, values = design.dataset.clock, x[:, 0]
+    if clock is None or design.calendar.step >= 2 * dates.DAY or x.shape[1] > 1:
+        return False
+    if len(np.unique(values[:100])) > 2 or len(np.unique(values)) != 2:
+        return False
+    if design.within_days:
+        return bool(np.diff(clock // dates.DAY)[np.diff(values) != 0].all())
+    day, values = dates.weekday(clock).astype(np.int64), values - values.mean()
+    by_weekday = np.bincount(day, values) ** 2 / np.maximum(np.bincount(day), 1)
+    return bool(by_weekday.sum() > values @ values / 2)
 
 
 def _curve(memory: Memory, detail: int) -> tuple[Part, ...]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,8 +17,15 @@ from rss_cli.method.shapes import curves, screen
 from rss_cli.method.shapes.columns import Builder, Straight, term_names
 from rss_cli.method.shapes.forms import STRAIGHT, Part, Profile, Shape
 from rss_cli.method.shapes.history import Grid
-from rss_cli.method.shapes.menu import STRAIGHT_SHARE, WORTHWHILE, Menu, Option
-from rss_cli.read.cells.dates import DAY, weekday
+from rss_cli.method.shapes.menu import (
+    MOST_TERMS,
+    STRAIGHT_SHARE,
+    WORTHWHILE,
+    Menu,
+    Option,
+    follows_calendar,
+    shape_of,
+)
 from rss_cli.stats.linear import gram
 from rss_cli.stats.linear.clusters import inflation
 from rss_cli.stats.robust.bounded import pseudo_residuals
@@ -29,7 +35,6 @@ from rss_cli.stats.series.ar import whitener
 
 MOST_ROWS = 30_000  # a shape that so many rows cannot show hardly changes an answer
 MOST_SEARCHED = 12  # variables in one round, beside those that have a shape already
-MOST_TERMS = 8  # a factor with more stays straight
 MOST_PARTNERS, PARTNER_SCORE = 5, 3.0
 LAGS_TRIED = 3
 LONG = 1_000_000  # cells in the columns of all the options
@@ -128,7 +133,16 @@ class _Search:
             np.zeros(len(self.widths)),
         )
         strength[narrow] = np.maximum.reduceat(scores.strength, starts)
-        flags = [v for v in narrow.tolist() if self._follows_calendar(v)]
+        flags = []
+        if self.straight.clock is not None and len(narrow) <= screen.MOST_APART:
+            whole = straight.dataset
+            flags = [
+                v
+                for v in narrow.tolist()
+                if follows_calendar(
+                    straight, whole.x[:, self.straight.columns(self.variables[v].name)]
+                )
+            ]
         if menu.daily_details:  # the screen cannot see what rests on a few holidays
             strength[flags] += 1
         passed = [v for v in np.argsort(-strength)[:MOST_SEARCHED].tolist() if strength[v] > 1]
@@ -149,19 +163,6 @@ class _Search:
             remembers = menu.max_lag and sources.count(sources[v]) == 1 and v not in flags
             found[v] = list(menu.options(self._profile(v), lags if remembers else None, others))
         return found
-
-    def _follows_calendar(self, v: int) -> bool:
-        """Whether it is a flag such as a working day, whose lags would only be more calendar."""
-        clock, design = self.straight.clock, self.design.straight
-        if clock is None or design.calendar.step >= 2 * DAY or self.widths[v] > 1:
-            return False
-        x = self.straight.x[:, np.searchsorted(design.dataset.owner, v)]
-        if len(np.unique(x[:100])) > 2 or len(np.unique(x)) != 2:
-            return False
-        if design.within_days:
-            return bool(np.diff(clock // DAY)[np.diff(x) != 0].all())
-        day, x = weekday(clock).astype(np.int64), x - x.mean()
-        return bool((np.bincount(day, x) ** 2 / np.maximum(np.bincount(day), 1)).sum() > x @ x / 2)
 
     def _partners(self) -> list[int]:
         """The variables of one term that clearly have an effect of their own."""
@@ -211,10 +212,8 @@ class _Search:
         shapes = []
         for v in menus:
             own = [offered[k][1] for k in chosen if owners[k] == v]
-            parts = sorted({part for option in own for part in option.parts}, key=_order)
-            if parts not in ([], [STRAIGHT]):
-                share = math.prod(option.share for option in own)
-                shapes.append(Shape(self.variables[v].name, self._profile(v), tuple(parts), share))
+            if any(option.parts != (STRAIGHT,) for option in own):
+                shapes.append(shape_of(self.variables[v].name, self._profile(v), own))
         return tuple(shapes)
 
     def _dictionary(
@@ -228,7 +227,7 @@ class _Search:
         builder, places, count = Builder(self.straight, reach), {}, 0
         # A straight part needs nothing learnt.
         profiles = {v: self._profile(v) if len(wanted[v]) > 1 else Profile((), 0) for v in wanted}
-        ordered = {v: sorted(parts, key=_order) for v, parts in wanted.items()}
+        ordered = {v: sorted(parts, key=Part.order) for v, parts in wanted.items()}
         for v, parts in ordered.items():
             for part in parts:
                 width = len(term_names(self.variables[v], profiles[v], part))
@@ -267,14 +266,3 @@ def _standardised(block: Floats) -> Floats:
     centre = sample.mean(axis=1, keepdims=True)
     size = np.abs(sample - centre).max(axis=1, keepdims=True)
     return (block - centre) / np.where(size > 0, size, 1)
-
-
-def _order(part: Part) -> tuple[object, ...]:
-    forms = ("straight", "bend", "product", "daily")
-    return (
-        part.memory != STRAIGHT.memory,
-        part.memory,
-        forms.index(part.form),
-        part.detail,
-        part.partner,
-    )
