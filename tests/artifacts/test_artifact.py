@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 from stations import assert_identical, station
 
+import rss_cli
 from rss_cli.artifacts import artifact, artifact_table, codec
 from rss_cli.artifacts.opening import open_input
 from rss_cli.artifacts.outputs import ENDINGS, default_output, write_default
@@ -237,9 +238,20 @@ def test_the_default_output_spares_other_files():
             save_by_default("data.csv")
 
 
+def test_format_1_predicts_as_the_version_that_wrote_it_did():
+    dates = pd.to_datetime(["2020-04-30", "2020-05-01", "2020-09-01"])
+    new = {"date": dates, "NO2": [0.5, -1, 2], "wind": [1, 0, -0.5], "PM10": [31, 27.5, None]}
+    path = Path(__file__).parents[1] / "fixtures" / "format1.selected.parquet"
+    made = rss_cli.predict(path, pd.DataFrame(new))
+    assert made.prediction == pytest.approx([29.610823, 28.03835, 34.615439])
+    assert made.low == pytest.approx([26.724098, 25.111118, 31.607377])
+    assert made.forecast_high == pytest.approx([30.370404, 31.086458, 37.57467])
+
+
 @pytest.mark.parametrize("stage", ENDINGS)
-def test_format_1_stays_readable(stage):
-    path = Path(__file__).parents[1] / "fixtures" / f"format1{ENDINGS[stage]}"
+@pytest.mark.parametrize("number", range(1, artifact.FORMAT + 1))
+def test_every_format_stays_readable(number, stage):
+    path = Path(__file__).parents[1] / "fixtures" / f"format{number}{ENDINGS[stage]}"
     saved = artifact.load_result(path)
     assert (saved.stage, saved.target, saved.rows_read) == (stage, "PM10", 120)
     continued = run(path, "select")

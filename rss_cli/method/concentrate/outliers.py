@@ -33,6 +33,7 @@ FEWEST_DOF = 10  # scales of shorter series are mostly shrunk to the common one
 # Errors of over so many scales gather among such a share of the fits if they are three times as
 # common there, and would be so by no more than this chance.
 LARGE, EXTREMES, GATHERED = 3.0, (0.1, 0.02), 1e-3
+BIN_ROWS, MOST_BINS = 50, 10  # of similar fits, for a scale of their own
 PASSES = 3
 DEPTH = 2  # predecessors that suffice to tell an outlier
 RUN_COST = 3.0  # in squared scales: the price of one more bad reading straight after another
@@ -101,7 +102,7 @@ def judge(
         scales = scale * (np.ones(design.n) if volatility is None else volatility)
         residual = (innovations - centre) / scales
         factor = _tail_factor(residual[~wrong]) * doubt
-        slack = _slack(signal, residual)
+        slack = np.maximum(_slack(signal, residual), _spread(signal, residual, ~wrong))
         if design.family.robust:
             spikes |= _spikes(
                 design,
@@ -147,6 +148,21 @@ def _spikes(design: Design, residuals: Floats, weights: Floats, common: bool) ->
     rivals = [residuals[rows], after[rows], *(score.take(rows + k, mode="clip") for k in (-1, 1))]
     spikes[rows] = score[rows] >= np.abs(rivals).max(axis=0, initial=0)
     return spikes
+
+
+def _spread(signal: Floats, residuals: Floats, sound: Bools) -> Floats:
+    """The residuals' scale among rows with a similar fit, where it is clearly above 1."""
+    rows = np.flatnonzero(sound)
+    rows = rows[scattered(len(rows), 20_000)]
+    count = min(len(rows) // BIN_ROWS, MOST_BINS)
+    if count < 2:
+        return np.ones(len(signal))
+    bins = rows[np.argsort(signal[rows])][: len(rows) // count * count].reshape(count, -1)
+    scales = mad(residuals[bins].T)
+    scales[scales < 1 + 3.5 / bins.shape[1] ** 0.5] = 1  # three standard errors of a MAD
+    if scales.max() == 1:
+        return np.ones(len(signal))
+    return scales[np.searchsorted(signal[bins[1:, 0]], signal, side="right")]
 
 
 def _slack(signal: Floats, residuals: Floats) -> Floats:

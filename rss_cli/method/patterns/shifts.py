@@ -19,7 +19,7 @@ from rss_cli.stats.series.ar_fit import corrected, fit_ar
 from rss_cli.stats.series.level_shift import step_scores
 
 MOST_SHIFTS = 12
-ROUNDS = 3  # of gathering, since a shift can hide behind larger ones
+ROUNDS = 5  # of gathering, since a shift can hide behind larger ones
 LEAST_ROWS = 60
 MARGIN, MOST_MARGIN = 0.05, 60  # the share of the series, and the rows, that lie beyond a shift
 # Standard scores that a shift needs. Slow errors make false ones of up to about 5. Where a
@@ -109,8 +109,8 @@ class _Fit:
             )
             if margins.min() >= 1:
                 break
-            # The hopeless go at once, and the rest one at a time.
-            bar = max(margins.min(), 0.5)
+            # The weaker half of the hopeless go at once, and the rest one at a time.
+            bar = max(margins.min(), min(np.median(margins) - 1e-9, 0.5))
             jumps = {
                 place: jumps[place] for place, m in zip(jumps, margins, strict=True) if m > bar
             }
@@ -138,11 +138,15 @@ class _Fit:
                 place = int(whole.argmax())
                 if (score := whole[place]) < WITH_JUMP:
                     break
+                # The whole peak is one candidate, however broad it is.
+                low = np.flatnonzero(whole < WITH_JUMP)
+                after = np.searchsorted(low, place)
+                whole[low[after - 1] : low[after]] = 0
                 whole[max(place - self.edge, 0) : place + self.edge + 1] = 0
                 row = int(self.rows[place])
                 if not _flag_changes_near(self.design, row):
                     jumps = _jumps_near(self.design, row)
-                    if jumps or score > CANDIDATE:
+                    if jumps or score > CANDIDATE or not found:
                         found[place] = jumps
             if len(found) in (before, MOST_SHIFTS):
                 break

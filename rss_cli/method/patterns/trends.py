@@ -41,13 +41,18 @@ def tested(
     )
     left = design.y[rows] - design.x(terms, rows) @ estimates
     time, ratios = (data.tick[rows] - trend.origin) / trend.period, []
-    for origin in ORIGINS:
-        z = np.column_stack([np.minimum(time, origin), np.maximum(time, origin), columns, left])
+
+    def fitted(*lines: Floats) -> tuple[Floats, Floats]:
+        z = np.column_stack([*lines, columns, left])
         remove_levels(z, np.ones(len(z)), data.group[rows])
         slopes = gram.solve(z[:, :-1].T @ z[:, :-1], z[:, -1] @ z[:, :-1])
+        return slopes, z[:, -1] - z[:, :-1] @ slopes
+
+    for origin in ORIGINS:
+        slopes = fitted(np.minimum(time, origin), np.maximum(time, origin))[0]
         ratios.append(float(slopes[1] / (slopes[0] or np.inf)))
-    rise = slopes[:2] @ (ORIGINS[-1], 1 - ORIGINS[-1])
-    moved = bool(abs(rise) > mad(z[:, -1] - z[:, :-1] @ slopes))
+    slopes, errors = fitted(time)
+    moved = bool(abs(slopes[0]) > mad(errors))
     continues = all(1 / AGREEMENT < ratio < AGREEMENT for ratio in ratios)
     tried = replace(trend, continues=continues, reverts=not (continues or moved))
     return tuple(tried if each is trend else each for each in adjustments)

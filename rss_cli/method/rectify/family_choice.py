@@ -108,7 +108,7 @@ def _likeliest(design: Design, terms: Ints, offered: list[Family]) -> Family:
     fits = [_fitted(family, y, np.hstack([x, calendar]), group) for family in offered]
     densities, means = (np.array(each) for each in zip(*fits, strict=True))
     ordinary = np.isfinite(densities).all(axis=0)
-    squares = np.square(y - means)[:, np.isfinite(densities).any(axis=0)]
+    squares = np.square((y - means) / y.max())[:, np.isfinite(densities).any(axis=0)]
     excess = squares - squares[squares.sum(axis=1).argmin()]
     worse = excess.sum(axis=1) > CLEAR * np.linalg.norm(excess, axis=1)
     totals = np.where(worse, -np.inf, densities[:, ordinary].sum(axis=1))

@@ -16,6 +16,7 @@ from rss_cli.stats.linear import gram
 from rss_cli.stats.linear.levels import remove_levels
 from rss_cli.stats.rows import stretches
 
+STILL = 1e-12  # a variance: in series of two rows the statistic cannot vary, and shows nothing
 EXACT_BELOW = 100  # rows
 TRACE_ROWS = 10_000  # the design shifts the null mean by O(1 / n); a sample measures that enough
 
@@ -56,7 +57,7 @@ def null_distribution(x: Floats, rows: Ints, time: Ints, group: Ints) -> NullDis
     degrees = np.append(adjacent, False).astype(int) + np.append(False, adjacent)
     trace = degrees.sum() - np.trace(inner)
     square_trace = degrees @ (degrees + 1) - 2 * np.square(bent).sum() + np.square(inner).sum()
-    variance = max(2 * (square_trace - trace**2 / dof) / (dof * (dof + 2)), 1e-300)
+    variance = max(2 * (square_trace - trace**2 / dof) / (dof * (dof + 2)), STILL)
     eigenvalues = None
     if n < EXACT_BELOW:
         fitted = np.column_stack([basis, group[rows, None] == levels])
