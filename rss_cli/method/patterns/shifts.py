@@ -28,6 +28,7 @@ ALONE, WITH_JUMP = 5.5, 3.2
 BESIDE_BENDS = 4.0  # a cubic takes up most of a step, so less is asked beside one
 CANDIDATE = 4.0  # before the AR model is freed of the shifts, which it takes for long memory
 CLIP = 3.0  # scales: a shock is one large residual, while a step also leaves a run of small ones
+USUAL = 1.4  # the scores of all rows have a spread of 1, but of this by chance: they move together
 NEAR = 5  # rows between a shift and a change in a predictor that goes with it
 JUMP = 2.0  # times its spread on either side
 
@@ -167,7 +168,7 @@ class _Fit:
             return scores
         # Where memory is longer than the AR model's, a step fits too well on any row.
         usual = self._scores(places)[1][self.edge : -self.edge]
-        return scores / max(mad(usual[scattered(len(usual), 2000)]), 1)
+        return scores / max(mad(usual[scattered(len(usual), 2000)]) / USUAL, 1)
 
     def placed(self, places: list[int], reach: int) -> list[int]:
         """Each moved to where it fits best, given the others."""

@@ -25,10 +25,10 @@ from rss_cli.read.cells import dates
 from rss_cli.settings import Settings
 
 # The shares add up to 1, so the search cannot raise the chance of a false selection. The straight
-# shape keeps most: 0.65 raises the score that it needs among ten candidates from 2.81 to 2.94.
-STRAIGHT_SHARE = 0.65
+# shape keeps most: 0.6 raises the score that it needs among ten candidates from 2.81 to 2.97.
+STRAIGHT_SHARE = 0.6
 CURVE_SHARES = (0.04, 0.02, 0.005)  # by level of detail
-MEMORY_SHARES = {"point": 0.13, "window": 0.03, "fade": 0.03}
+MEMORY_SHARES = {"point": 0.18, "window": 0.03, "fade": 0.03}
 DELAYED_FADE_SHARE, CURVED_MEMORY_SHARE = 0.01, 0.03
 PRODUCT_SHARE, DAILY_SHARE = 0.04, 0.015
 # On long data anything is significant. A shape must also explain this share of the filtered
