@@ -78,11 +78,6 @@ def load(data: Path | str) -> Artifact:
     return found
 
 
-def load_result(data: Path | str) -> Result:
-    """The result saved in an artifact. Nothing is computed again."""
-    return load(data).result
-
-
 def restore(source: Source) -> Artifact | None:
     """The artifact in a table as read, or None for plain data. Anything in between is an error."""
     table, metadata = source.table, source.table.schema.metadata or {}

@@ -75,6 +75,8 @@ def from_parts(result: Result, parts: Parts) -> Explanation:
         if multiplies(result):
             offset = result.family.offset + (result.layout.response.log_offset or 0)
             normalised = (observed + offset) * np.exp(-together) - offset
+        elif result.family.name == "binary":  # a single yes or no cannot be moved
+            normalised = with_cycles
         sums = baseline, with_trend - baseline, with_cycles - with_trend, observed - fitted
     own = dict(zip(result.selected, map(_finite, drivers.T), strict=True))
     numbers = dict(zip(_SUMS, map(_finite, (*sums, normalised)), strict=True))

@@ -11,7 +11,8 @@ import numpy as np
 from scipy import special
 
 from rss_cli.arrays import Floats, Ints
-from rss_cli.method.concentrate.outliers import CUTOFF, predecessors
+from rss_cli.method.concentrate.cutoffs import CUTOFF
+from rss_cli.method.concentrate.outliers import predecessors
 from rss_cli.method.results import LEVERAGE, Model, Result
 from rss_cli.prediction import tails
 from rss_cli.prediction.fitted import adjustments, finished

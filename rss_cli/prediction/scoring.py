@@ -28,17 +28,20 @@ class Score:
     rows: int
     rmse: float
     bias: float  # the mean of the prediction less the response
-    coverage: float  # the share between `low` and `high`
+    coverage: float | None  # the share between `low` and `high`, unless those bound a probability
     baseline: str  # what the rival predicts: the training rows' "seasonal mean", or their "mean"
     baseline_rmse: float
     forecast_rmse: float | None  # on those of the rows that have a forecast
 
     def __str__(self) -> str:
-        return (
+        errors = (
             f"RMSE {self.rmse:.4g}, against {self.baseline_rmse:.4g} for the {self.baseline}; "
-            f"bias {self.bias:+.3g}. {self.coverage:.1%} of the {self.rows:,} known responses lie "
-            "between low and high."
+            f"bias {self.bias:+.3g}."
         )
+        if self.coverage is None:
+            return errors
+        inside = f"{self.coverage:.1%} of the {self.rows:,} known responses"
+        return f"{errors} {inside} lie between low and high."
 
 
 def scored(
@@ -57,11 +60,12 @@ def scored(
     y, clock = observed[known], None if new.clock is None else new.clock[known]
     baseline, seasonal = _seasonal_means(result, new.group[known], clock)
     later = (forecast[known] - y)[np.isfinite(forecast[known])]
+    inside = float(np.mean((low[known] <= y) & (y <= high[known])))
     return Score(
         rows=len(known),
         rmse=_rms(prediction[known] - y),
         bias=float(np.mean(prediction[known] - y)),
-        coverage=float(np.mean((low[known] <= y) & (y <= high[known]))),
+        coverage=None if result.family.name == "binary" else inside,
         baseline="seasonal mean" if seasonal else "mean",
         baseline_rmse=_rms(baseline - y),
         forecast_rmse=_rms(later) if len(later) else None,

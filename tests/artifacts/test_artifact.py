@@ -50,7 +50,7 @@ def rectified():
 @pytest.mark.parametrize("options", [{}, {"method": "single"}, {"resample": "2D"}])
 def test_a_result_comes_back_exactly(stage, options):
     result = run("data.csv", stage, "a.parquet", **PM10, **options)
-    assert_identical(artifact.load_result("a.parquet"), result)
+    assert_identical(rss_cli.load("a.parquet"), result)
 
 
 @pytest.mark.parametrize(
@@ -107,13 +107,13 @@ def test_a_table_longer_than_a_block(monkeypatch):
         monkeypatch.setattr(module, "BLOCK", 7)
     result = run("data.csv", "concentrate", "c.parquet", **PM10)
     assert pq.read_metadata("c.parquet").num_row_groups == 18
-    assert_identical(artifact.load_result("c.parquet"), result)
+    assert_identical(rss_cli.load("c.parquet"), result)
 
 
 def test_other_chunks_and_encodings_are_no_edit(rectified):
     table = pq.ParquetFile(rectified).read()
     pq.write_table(table, "copy.parquet", row_group_size=11, compression="zstd")
-    assert_identical(artifact.load_result("copy.parquet"), artifact.load_result(rectified))
+    assert_identical(rss_cli.load("copy.parquet"), rss_cli.load(rectified))
 
 
 def with_cell(table, name, value):
@@ -184,7 +184,7 @@ def test_a_newer_format_is_refused(rectified):
 
 def test_plain_data_holds_no_result():
     with pytest.raises(DataError, match="not an rss artifact"):
-        artifact.load_result("data.csv")
+        rss_cli.load("data.csv")
 
 
 def test_the_header_is_strict_json(rectified):
@@ -252,7 +252,7 @@ def test_format_1_predicts_as_the_version_that_wrote_it_did():
 @pytest.mark.parametrize("number", range(1, artifact.FORMAT + 1))
 def test_every_format_stays_readable(number, stage):
     path = Path(__file__).parents[1] / "fixtures" / f"format{number}{ENDINGS[stage]}"
-    saved = artifact.load_result(path)
+    saved = rss_cli.load(path)
     assert (saved.stage, saved.target, saved.rows_read) == (stage, "PM10", 120)
     continued = run(path, "select")
     assert continued.rectification == saved.rectification

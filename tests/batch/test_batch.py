@@ -6,6 +6,7 @@ import parallel
 import pytest
 from stations import assert_identical, station
 
+import rss_cli
 from rss_cli import files
 from rss_cli.artifacts import artifact
 from rss_cli.artifacts.opening import open_input
@@ -186,7 +187,7 @@ def test_a_single_job_resumes_from_a_batch(monkeypatch):
     monkeypatch.setattr(batch, "analyse", None)
     result = select_one(open_input("./a.csv", {"target": "PM10"}), WORK, "out.parquet")
     assert_identical(result, replace(job.result, input="./a.csv"))
-    assert_identical(artifact.load_result("out.parquet"), job.result)
+    assert_identical(rss_cli.load("out.parquet"), job.result)
 
 
 def test_an_input_under_the_workdir_is_not_replaced():

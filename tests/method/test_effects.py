@@ -10,7 +10,8 @@ import pytest
 from effects import BASE, CASES, NOISE, fitted
 
 import rss_cli
-from rss_cli.method.effects.driver import lasting_change
+from rss_cli.method.effects.driver import Driver
+from rss_cli.method.effects.training import Training
 
 
 def effect_of(fit, name):
@@ -29,7 +30,7 @@ def test_an_effect_is_the_difference_between_predictions_with_the_column_held(ca
         )
         # Products and logarithms are averaged over slightly different rows.
         assert each.change == pytest.approx(after - before, rel=0.03)
-        again = lasting_change(fit, each.name, each.start, each.end)
+        again = Driver(Training.restored(fit), each.name).change(each.start, each.end)
         assert again.size == pytest.approx(each.change, rel=1e-6)
         assert 1.96 * again.error == pytest.approx(each.high - each.change, rel=0.01)
 
@@ -139,4 +140,5 @@ def test_holes_are_filled_again_where_the_layout_has_no_filler_as_in_format_1():
     variables = tuple(replace(each, filler=None) for each in fit.layout.variables)
     old = replace(fit, layout=replace(fit.layout, variables=variables))
     effect = effect_of(fit, "a")
-    assert lasting_change(old, "a", effect.start, effect.end).size == pytest.approx(effect.change)
+    again = Driver(Training.restored(old), "a").change(effect.start, effect.end)
+    assert again.size == pytest.approx(effect.change)

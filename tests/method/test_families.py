@@ -80,3 +80,11 @@ def test_known_weights_give_weighted_least_squares():
         frame.w > 1
     ].mean()
     assert widths == pytest.approx(5, rel=0.05)
+
+
+def test_a_yes_no_response_is_scored_and_normalised_as_a_probability():
+    frame = series(600)
+    frame["y"] = np.random.default_rng(1).binomial(1, expit(2 * frame.a))
+    result = rss_cli.select(frame)
+    assert rss_cli.predict(result, frame).score.coverage is None
+    assert rss_cli.explain(result).normalised == pytest.approx(0.5, abs=0.1)

@@ -71,7 +71,7 @@ def test_a_wild_reading_does_not_spoil_the_rows_after_it():
     frame = late(series(800), size=2)
     frame.loc[50::100, "c"] += 60
     result = rss_cli.select(frame)
-    assert result.coefficients["c[t-3]"] == pytest.approx(2, abs=0.15)
+    assert result.coefficients == pytest.approx({"a": 2, "b": -3, "c[t-3]": 2}, abs=0.15)
     assert np.abs(frame.y - result.rows.fitted).max() < 12
 
 
@@ -86,6 +86,13 @@ def test_two_late_columns_that_hide_each_other_are_both_found():
     frame = series(1000)
     frame["d"] = 0.9 * frame.c + 0.44 * frame.d
     frame["y"] += 0.45 * (frame.c - frame.d).shift(2).fillna(0)
+    assert rss_cli.select(frame).selected == ("a", "b", "c", "d")
+
+
+def test_the_screen_sees_columns_that_hide_each_other_in_long_data():
+    frame = series(9000)
+    frame["d"] = 0.9 * frame.c + 0.44 * frame.d
+    frame["y"] += 0.23 * (frame.c - frame.d).shift(2).fillna(0)
     assert rss_cli.select(frame).selected == ("a", "b", "c", "d")
 
 

@@ -11,9 +11,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from rss_cli.arrays import Bools, Floats, Ints
+from rss_cli.method.concentrate import cutoffs
+from rss_cli.method.concentrate.cutoffs import CUTOFF
 from rss_cli.method.concentrate.leverage import Suspects
 from rss_cli.method.design import Design
 from rss_cli.method.patterns.recurring import FAR
@@ -24,16 +25,9 @@ from rss_cli.stats.rows import scattered
 from rss_cli.stats.series.ar import Whitener, whitener
 from rss_cli.stats.series.volatility import local_scales
 
-CUTOFF = 4.5  # local robust scales
 # Local robust scales, which normal errors pass once in 7,000 rows and once in 700. The second is
 # used where spikes are so common that few of those flagged can be ordinary rows.
 TWO_SIDED, COMMON = (3.8, 3.2), 0.025
-MANY = 0.05  # of the rows beyond the cut-off, before their tails are looked at
-FEWEST_DOF = 10  # scales of shorter series are mostly shrunk to the common one
-# Errors of over so many scales gather among such a share of the fits if they are three times as
-# common there, and would be so by no more than this chance.
-LARGE, EXTREMES, GATHERED = 3.0, (0.1, 0.02), 1e-3
-BIN_ROWS, MOST_BINS = 50, 10  # of similar fits, for a scale of their own
 PASSES = 3
 DEPTH = 2  # predecessors that suffice to tell an outlier
 RUN_COST = 3.0  # in squared scales: the price of one more bad reading straight after another
@@ -87,9 +81,6 @@ def judge(
     holes, volatility = first_holes(gross(design, errors), suspects), None
     wrong = np.zeros(design.n, dtype=bool)
     wrong[suspects.rows] = True
-    # A scale from few rows may be too small, so the cut-offs are those of Student's t.
-    rows_a_scale = design.n / (1 if design.weights is None else design.groups)
-    doubt = special.stdtrit(max(rows_a_scale, FEWEST_DOF), special.ndtr(CUTOFF)) / CUTOFF
     signal = design.y - design.unweighted(errors)
     for step in range(PASSES):
         filter_ = whitener(ar, tick, group, ~holes, DEPTH)
@@ -101,8 +92,8 @@ def judge(
             volatility = local_scales(np.minimum(sizes, limit), ~holes)
         scales = scale * (np.ones(design.n) if volatility is None else volatility)
         residual = (innovations - centre) / scales
-        factor = _tail_factor(residual[~wrong]) * doubt
-        slack = np.maximum(_slack(signal, residual), _spread(signal, residual, ~wrong))
+        factor = cutoffs.overall(design, residual[~wrong])
+        slack = cutoffs.by_row(signal, residual, ~wrong)
         if design.family.robust:
             spikes |= _spikes(
                 design,
@@ -148,60 +139,6 @@ def _spikes(design: Design, residuals: Floats, weights: Floats, common: bool) ->
     rivals = [residuals[rows], after[rows], *(score.take(rows + k, mode="clip") for k in (-1, 1))]
     spikes[rows] = score[rows] >= np.abs(rivals).max(axis=0, initial=0)
     return spikes
-
-
-def _spread(signal: Floats, residuals: Floats, sound: Bools) -> Floats:
-    """The residuals' scale among rows with a similar fit, where it is clearly above 1."""
-    rows = np.flatnonzero(sound)
-    rows = rows[scattered(len(rows), 20_000)]
-    count = min(len(rows) // BIN_ROWS, MOST_BINS)
-    if count < 2:
-        return np.ones(len(signal))
-    bins = rows[np.argsort(signal[rows])][: len(rows) // count * count].reshape(count, -1)
-    scales = mad(residuals[bins].T)
-    scales[scales < 1 + 3.5 / bins.shape[1] ** 0.5] = 1  # three standard errors of a MAD
-    if scales.max() == 1:
-        return np.ones(len(signal))
-    return scales[np.searchsorted(signal[bins[1:, 0]], signal, side="right")]
-
-
-def _slack(signal: Floats, residuals: Floats) -> Floats:
-    """How much to widen each row's cut-offs where the fit is extreme and the response more so.
-
-    Faults have no reason to prefer the rows with the most extreme fit. If large errors gather
-    there, as in a heat wave, the model falls short and the rows are right. A response that is less
-    extreme than its fit gets no slack, since that is what a faulty predictor looks like.
-    """
-    rows = np.arange(len(signal))[scattered(len(signal), 20_000)]
-    rows, slack = rows[np.argsort(signal[rows])], np.ones(len(signal))
-    for side, ranked in ((-1, rows), (1, rows[::-1])):
-        sizes = side * residuals[ranked]
-        large = sizes > LARGE
-        for share in EXTREMES:
-            count = int(share * len(rows))
-            there, elsewhere = int(large[:count].sum()), (large[count:].sum() + 1) / len(rows)
-            gathered = there > 3 * elsewhere * count
-            if gathered and special.bdtrc(there - 1, count, elsewhere) < GATHERED:
-                beyond = (side * signal >= side * signal[ranked[count - 1]]) & (
-                    side * residuals > 0
-                )
-                typical = np.median(sizes[:count][large[:count]])
-                slack[beyond] = np.maximum(slack[beyond], 2 * typical / CUTOFF)
-    return slack
-
-
-def _tail_factor(residuals: Floats) -> float:
-    """How much to widen the cut-offs for errors whose heavy tails are their nature.
-
-    Such errors thin out gradually, octave after octave. Outliers lie together or beyond a gap.
-    """
-    sizes, factor = np.abs(residuals[scattered(len(residuals), 20_000)]) / CUTOFF, 1.0
-    while (beyond := np.count_nonzero(sizes > factor)) > MANY * len(sizes):
-        inner, first, second = np.histogram(sizes, factor * np.array([0.5, 1, 2, 4]))[0]
-        if not (first <= 1.5 * inner and first >= beyond / 4 and second >= beyond / 8):
-            break
-        factor *= 2
-    return factor
 
 
 def _standards(

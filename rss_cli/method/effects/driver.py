@@ -11,7 +11,6 @@ import numpy as np
 from rss_cli.arrays import Floats, Ints
 from rss_cli.errors import UsageError
 from rss_cli.method.effects.training import Piece, Training
-from rss_cli.method.results import Result
 from rss_cli.method.shapes import curves
 from rss_cli.method.shapes.columns import Builder
 from rss_cli.method.shapes.forms import BENDS, NOW, Memory
@@ -30,11 +29,6 @@ class Change(NamedTuple):
     @property
     def percent(self) -> float | None:
         return 100 * self.size / self.before if self.before > 0 else None
-
-
-def lasting_change(result: Result, name: str, start: Value, end: Value) -> Change:
-    """For a loaded result. To ask about several drivers, restore its `Training` once."""
-    return Driver(Training.restored(result), name).change(start, end)
 
 
 class Driver:

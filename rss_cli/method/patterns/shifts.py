@@ -53,21 +53,23 @@ def found(design: Design, series: Series) -> list[int]:
     if design.groups > 1:
         return []
     usable = np.zeros(design.n, dtype=bool)
-    rows: list[int] = []
     usable[series.rows] = True
-    if days := Days.of(design, usable):
-        # An hourly filter leaves little of a step. The means show it, and the rows then date it.
-        def means(columns: Floats) -> Floats:
-            laid = np.zeros((design.n, columns.shape[1]))
-            laid[series.rows] = columns
-            return days.means(laid)
+    if (days := Days.of(design, usable)) is None:
+        return _shifts(design, series)
 
-        parts = means(series.lean), means(series.bends), series.order
-        daily = Series(means(series.values[:, None])[:, 0], days.first, days.day, *parts)
-        if places := np.searchsorted(series.rows, _shifts(design, daily)).tolist():
-            reach = round(DAY / design.calendar.step)
-            rows = series.rows[_Fit(design, series).placed(places, reach)].tolist()
-    return rows + _shifts(design, series.with_steps(rows))
+    # An hourly filter leaves little of a real step, and takes a week of haze for one. So the daily
+    # means decide, and the rows then give the hour.
+    def means(columns: Floats) -> Floats:
+        laid = np.zeros((design.n, columns.shape[1]))
+        laid[series.rows] = columns
+        return days.means(laid)
+
+    parts = means(series.lean), means(series.bends), series.order
+    daily = Series(means(series.values[:, None])[:, 0], days.first, days.day, *parts)
+    if not (places := np.searchsorted(series.rows, _shifts(design, daily)).tolist()):
+        return []
+    reach = round(2 * DAY / design.calendar.step)
+    return series.rows[_Fit(design, series).placed(places, reach)].tolist()
 
 
 def _shifts(design: Design, series: Series) -> list[int]:

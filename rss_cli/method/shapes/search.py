@@ -10,7 +10,7 @@ from scipy import special
 
 from rss_cli import threads
 from rss_cli.arrays import Bools, Floats, Ints
-from rss_cli.method.concentrate.outliers import CUTOFF
+from rss_cli.method.concentrate.cutoffs import CUTOFF
 from rss_cli.method.design import Design
 from rss_cli.method.matrix import Matrix, RowTransform
 from rss_cli.method.shapes import curves, screen
