@@ -120,8 +120,9 @@ class _WorkingModel:
             return False
         # Once the same variables are shaped twice, further searches only trade details.
         news = {s.name for s in shapes} != {s.name for s in self.design.shapes}
+        first = not self.design.shapes
         self._take(shapes)
-        if news:
+        if first:  # a missing shape can pass for a pattern; a refined one hardly
             self._find_patterns()
         return news
 

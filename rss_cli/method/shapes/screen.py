@@ -21,7 +21,7 @@ from rss_cli.stats.linear import gram
 from rss_cli.stats.rows import chunks
 
 # The chance that a straight variable is searched all the same, and the most that are expected.
-CHANCE, BY_CHANCE = 0.15, 2.0
+CHANCE, BY_CHANCE = 0.1, 1.0
 CLIP = 4.0  # robust deviations of a term
 MOST_APART = 200  # terms; with more, taking them apart costs more than the rest of the screen
 BLOCKS = 64  # whose sums give the variance of a score

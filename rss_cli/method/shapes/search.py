@@ -35,7 +35,9 @@ from rss_cli.stats.series.ar import whitener
 
 MOST_ROWS = 30_000  # a shape that so many rows cannot show hardly changes an answer
 MOST_SEARCHED = 12  # variables in one round, beside those that have a shape already
-FREE_ROWS = 8000  # times variables: so many take a few milliseconds, and are searched unscreened
+# On so few rows the screen can miss a weak effect, and the search takes only milliseconds. So it
+# gets the best few variables whatever their scores.
+FEW_ROWS, UNSCREENED = 2000, 5
 MOST_PARTNERS, PARTNER_SCORE = 5, 3.0
 LAGS_TRIED = 3
 LONG = 1_000_000  # cells in the columns of all the options
@@ -147,7 +149,8 @@ class _Search:
         if menu.daily_details:  # the screen cannot see what rests on a few holidays
             strength[flags] += 1
         ranked = np.argsort(-strength)[: min(MOST_SEARCHED, len(narrow))].tolist()
-        passed = [v for k, v in enumerate(ranked) if strength[v] > 1 or k < FREE_ROWS // len(x)]
+        free = UNSCREENED * (len(x) <= FEW_ROWS)
+        passed = [v for k, v in enumerate(ranked) if strength[v] > 1 or k < free]
         by_lag = np.maximum.reduceat(scores.by_lag, starts, axis=1)
         held = {self.design.index[shape.name]: shape for shape in self.design.shapes}
         # Where the user offers lags of a column, those are the ones to choose from.
