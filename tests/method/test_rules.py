@@ -117,3 +117,21 @@ def test_rows_in_file_order_need_more_evidence_for_a_lag():
     frame["y"] += 0.14 * frame.c.shift(2).fillna(0)
     assert "c" in rss_cli.select(frame).selected
     assert "c" not in rss_cli.select(frame.drop(columns="date")).selected
+
+
+def test_counts_are_filtered_even_when_their_memory_is_faint():
+    frame = series(500)
+    frame["y"] = np.random.default_rng(1).poisson(1.0, 500)
+    assert len(rss_cli.rectify(frame).ar) == 3
+
+
+def test_a_column_that_all_series_share_is_tested_as_on_the_dates_means():
+    frame, rng = panel(30, SITES[:20]), np.random.default_rng(1)
+    day = pd.factorize(frame.date)[0]
+    shock, common = rng.standard_normal((2, 30))[:, day]
+    frame = frame.assign(c=common, y=common + shock + rng.standard_normal(len(frame)))
+    options = {"group": "site", "predictors": "c", "adjust": "none", "shapes": "none"}
+    (found,) = rss_cli.select(frame, ar_order=0, **options).selection.variables
+    means = frame.groupby("date")[["c", "y"]].mean()
+    theirs = sm.OLS(means.y, sm.add_constant(means.c)).fit().pvalues["c"]
+    assert theirs / 2 < found.confirmation_p < 100 * theirs

@@ -16,6 +16,8 @@ from rss_cli.stats.series.ar_fit import choose_order, corrected, fit_ar
 
 MOST_ORDER = 14  # reaches the same weekday two weeks before
 MOST_ORDER_WITHIN_DAYS = 26  # reaches the same hour of the day before
+# The chance in a count or a yes hides the memory of its mean from BIC, though not from a test.
+LEAST_ORDER_OF_COUNTS = 3
 ROWS_PER_LAG = 15
 # With more rows, the bias that the columns cause is smaller than the estimate's standard error.
 SHORT_ROWS_PER_COLUMN, MOST_SHORT_ROWS = 12, 400
@@ -38,6 +40,7 @@ def estimated(
         most = MOST_ORDER_WITHIN_DAYS if design.dataset.clock is None else long  # may be hours
         most = min(most, max(length // ROWS_PER_LAG, 2))
         order = choose_order(errors, design.time, usable, most, long, start)
+        order = max(order, min(LEAST_ORDER_OF_COUNTS, most) * design.family.linearised)
     return fit_ar(errors, design.time, usable, order, start, robust)
 
 

@@ -46,7 +46,7 @@ class Confirmer:
                 daily = self.daily_p_values(model)
                 found = {v: min(p, daily[v] / SHARE) * (1 + SHARE) for v, p in found.items()}
             if self.clean.shared:
-                found |= {v: max(p, found[v]) for v, p in self._within_dates(x, terms).items()}
+                found = self._by_date(found, x, terms)
             self._known[key] = {v: min(p / float(self.shares[v]), 1.0) for v, p in found.items()}
         return self._known[key]
 
@@ -68,11 +68,12 @@ class Confirmer:
             found += [variable for variable, p in daily.items() if p < level]
         return found
 
-    def _within_dates(self, x: Floats, terms: Ints) -> dict[int, float]:
-        """P-values from the differences between series alone, for variables that have enough.
+    def _by_date(self, found: dict[int, float], x: Floats, terms: Ints) -> dict[int, float]:
+        """The p-values, raised to allow for the shocks that all series share.
 
-        A column that moves with the shocks that all series share looks like a driver of them. If
-        it really is one, a series responds when the column moves there and not elsewhere.
+        A column that moves with those shocks looks like a driver of them. If it really is one, a
+        series responds when the column moves there and not elsewhere, so that is tested too. A
+        column that is nearly the same in every series has only as many readings as dates.
         """
         design, rows, owner = self.design, self.clean.rows, self.owner[terms]
         date, raw = design.date[rows], design.x(design.terms, rows)[:, terms]
@@ -84,9 +85,21 @@ class Confirmer:
             remove_shared(values, date, np.inf)
         own = np.square(raw).sum(axis=0) / (total + 1e-300)
         z[:, :-1] *= own > 1e-9
-        dof = self.clean.dof - len(np.unique(date))
-        found = cautious_p_values(z[:, :-1], z[:, -1], owner, dof, self.clusters)
-        return {v: p for v, p in found.items() if own[owner == v].mean() > OWN_VARIATION}
+        dates = len(np.unique(date))
+        within = cautious_p_values(
+            z[:, :-1], z[:, -1], owner, self.clean.dof - dates, self.clusters
+        )
+        # The working model fitted every column and adjustment to the dates' few means.
+        left = max(dates - 1 - (self.clean.absorbed - design.groups) - design.width // 2, 3)
+        raised = {}
+        for variable, p in found.items():
+            width = int(np.sum(owner == variable))
+            if own[owner == variable].mean() > OWN_VARIATION:
+                raised[variable] = max(p, within[variable])
+            else:
+                f = special.chdtri(width, max(p, 1e-300)) / width * left / dates
+                raised[variable] = float(special.fdtrc(width, left, f))
+        return raised
 
     def ranked(self, variables: Bools) -> list[int]:
         """Forced first, then by frequency, then in file order."""
