@@ -323,7 +323,8 @@ class Result:
     def shapes(self) -> tuple[Shape, ...]:
         """Of the selected variables that are not straight."""
         found = self.rectification.shapes if self.rectification else ()
-        return tuple(shape for shape in found if shape.name in self.selected)
+        selected = set(self.selected)
+        return tuple(shape for shape in found if shape.name in selected)
 
     @property
     def rows_used(self) -> int:

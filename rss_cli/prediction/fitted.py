@@ -27,7 +27,8 @@ def adjustments(result: Result) -> tuple[Adjustment, ...]:
 
 def straight(result: Result, rows: Encoded) -> Straight:
     """Rows that were encoded for the selected variables, as shapes take them."""
-    variables = [v for v in result.layout.variables if v.name in result.selected]
+    selected = set(result.selected)
+    variables = [v for v in result.layout.variables if v.name in selected]
     return Straight(variables, rows.x, rows.tick, rows.group, rows.clock, rows.past)
 
 

@@ -85,7 +85,8 @@ def run_methods(training: Dataset, test: HeldOut, settings: Settings) -> Run:
             run[name] = Attempt(failure=str(error))
             continue
         selected = np.array([each.selected for each in finished(result).variables], dtype=bool)
-        variables = [v for v in test.rows.variables if v.name in result.selected]
+        selected = set(result.selected)
+        variables = [v for v in test.rows.variables if v.name in selected]
         rows = replace(test.rows, variables=variables, x=test.rows.x[:, selected[training.owner]])
         fitted = means(result, regressors(result, rows), rows.group)
         errors = (test.y - expected(result, fitted))[test.tested]

@@ -43,7 +43,8 @@ class Training:
 
     @staticmethod
     def at_hand(design: Design, result: Result) -> Training:
-        selected = np.array([name in result.selected for name in design.index], dtype=bool)
+        names = set(result.selected)
+        selected = np.array([name in names for name in design.index], dtype=bool)
         straight = Straight.of(design.straight.dataset)
         return Training(result, straight, design.dataset.x, design.terms_of(selected))
 
@@ -164,7 +165,8 @@ def restored_rows(result: Result) -> Straight:
         rest &= every.tick >= every.tick[at].min()
     rest[at] = False
     others = Readings(every.x[rest], every.tick[rest], every.group[rest])
-    variables = [v for v in result.layout.variables if v.name in result.selected]
+    selected = set(result.selected)
+    variables = [v for v in result.layout.variables if v.name in selected]
     x = every.x[at]
     # Format 1 filled holes with the median under --missing, and did not store it.
     for column in np.flatnonzero(np.isnan(x).any(axis=0)):
