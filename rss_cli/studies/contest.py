@@ -85,8 +85,8 @@ def run_methods(training: Dataset, test: HeldOut, settings: Settings) -> Run:
             run[name] = Attempt(failure=str(error))
             continue
         selected = np.array([each.selected for each in finished(result).variables], dtype=bool)
-        selected = set(result.selected)
-        variables = [v for v in test.rows.variables if v.name in selected]
+        names = set(result.selected)
+        variables = [v for v in test.rows.variables if v.name in names]
         rows = replace(test.rows, variables=variables, x=test.rows.x[:, selected[training.owner]])
         fitted = means(result, regressors(result, rows), rows.group)
         errors = (test.y - expected(result, fitted))[test.tested]
