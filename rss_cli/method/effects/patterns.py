@@ -87,8 +87,11 @@ def _sized(
     step = float(contrast @ training.estimates[own])
     error = float(np.linalg.norm(contrast @ training.root[own]))
     steps = step + training.critical * error * _ENDS
-    moved = unbounded(training.result, start + steps[:, None]) - unbounded(training.result, start)
-    size, low, high = moved.mean(axis=1).tolist()
+    # On a log scale, a pattern that the rows barely determine can overflow. It then has no size.
+    with np.errstate(over="ignore", invalid="ignore"):
+        before = unbounded(training.result, start)
+        moved = unbounded(training.result, start + steps[:, None]) - before
+        size, low, high = moved.mean(axis=1).tolist()
     p_value = _p_value(training, step, error)
     return Pattern(pattern.kind, size, low, high, p_value, percent=training.percent(step))
 
