@@ -10,7 +10,7 @@ from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.method.family import Family
 from rss_cli.method.recipe import RECIPES, Recipe
 from rss_cli.method.shapes.forms import Shape
-from rss_cli.prepare.dataset import Layout
+from rss_cli.prepare.dataset import Layout, Variable
 from rss_cli.read.source import Source
 from rss_cli.settings import Settings
 
@@ -295,6 +295,12 @@ class Result:
         return self.selection.selected if self.selection else ()
 
     @property
+    def selected_variables(self) -> list[Variable]:
+        """In file order, which is that of the model's terms."""
+        names = set(self.selected)
+        return [variable for variable in self.layout.variables if variable.name in names]
+
+    @property
     def effects(self) -> tuple[Effect, ...]:
         return self.selection.effects if self.selection else ()
 
@@ -314,6 +320,10 @@ class Result:
     @property
     def ar(self) -> tuple[float, ...]:
         return self.rectification.ar if self.rectification else ()
+
+    @property
+    def adjustments(self) -> tuple[Adjustment, ...]:
+        return self.rectification.adjustments if self.rectification else ()
 
     @property
     def family(self) -> Family:

@@ -7,7 +7,7 @@ import numpy as np
 from rss_cli.arrays import Floats, Ints
 from rss_cli.errors import DataError
 from rss_cli.method.patterns import basis
-from rss_cli.method.results import Adjustment, Result, Selection
+from rss_cli.method.results import Result, Selection
 from rss_cli.method.shapes.columns import Straight, terms
 from rss_cli.prepare.new_rows import Encoded
 
@@ -21,20 +21,14 @@ def finished(result: Result) -> Selection:
     return result.selection
 
 
-def adjustments(result: Result) -> tuple[Adjustment, ...]:
-    return result.rectification.adjustments if result.rectification else ()
-
-
 def straight(result: Result, rows: Encoded) -> Straight:
     """Rows that were encoded for the selected variables, as shapes take them."""
-    selected = set(result.selected)
-    variables = [v for v in result.layout.variables if v.name in selected]
-    return Straight(variables, rows.x, rows.tick, rows.group, rows.clock, rows.past)
+    return Straight(result.selected_variables, rows.x, rows.tick, rows.group, rows.clock, rows.past)
 
 
 def regressors(result: Result, rows: Straight) -> Floats:
     """A column for each of the model's coefficients, then the trend and cycles at those times."""
-    patterns = basis.columns(adjustments(result), rows.tick, rows.clock)
+    patterns = basis.columns(result.adjustments, rows.tick, rows.clock)
     return np.hstack([terms(rows, result.shapes), patterns])
 
 

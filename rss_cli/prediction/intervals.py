@@ -15,7 +15,7 @@ from rss_cli.method.concentrate.cutoffs import CUTOFF
 from rss_cli.method.concentrate.outliers import predecessors
 from rss_cli.method.results import LEVERAGE, Model, Result
 from rss_cli.prediction import tails
-from rss_cli.prediction.fitted import adjustments, finished
+from rss_cli.prediction.fitted import finished
 from rss_cli.stats.series.ar import HORIZON, autocovariances, whitener
 from rss_cli.stats.series.forecast import credible, variance_dof
 
@@ -124,7 +124,7 @@ def _tails(
 
 
 def _slow_terms(result: Result) -> int:
-    return 1 + sum(each.width for each in adjustments(result) if each.kind in _SLOW)
+    return 1 + sum(each.width for each in result.adjustments if each.kind in _SLOW)
 
 
 def _multiplier(result: Result, model: Model, level: float) -> float:

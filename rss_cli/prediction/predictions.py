@@ -14,14 +14,7 @@ from rss_cli.artifacts import artifact
 from rss_cli.errors import DataError, UsageError
 from rss_cli.method.results import Doubt, Result
 from rss_cli.method.units import expected, own_units, smearing
-from rss_cli.prediction.fitted import (
-    adjustments,
-    error_scales,
-    finished,
-    means,
-    regressors,
-    straight,
-)
+from rss_cli.prediction.fitted import error_scales, finished, means, regressors, straight
 from rss_cli.prediction.intervals import NewRows, forecasts, margins
 from rss_cli.prediction.scoring import Score, out_of_range, scored
 from rss_cli.prepare.by import rows_of
@@ -112,7 +105,7 @@ def _encoded(result: Result, source: Source) -> Encoded:
     same = source.digest == result.digest
     new = encode(part, result.layout, result.settings, result.selected, result.source, same)
     daily = any(part.form == "daily" for shape in result.shapes for part in shape.parts)
-    if time.kind == "calendar" and new.clock is None and (adjustments(result) or daily):
+    if time.kind == "calendar" and new.clock is None and (result.adjustments or daily):
         raise DataError(
             f"The model has a trend or cycle, so the new data needs {listing(time.columns)}."
         )

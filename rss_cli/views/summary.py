@@ -152,7 +152,7 @@ def near_misses(selection: Selection) -> list[Candidate]:
 
 
 def leading(selection: Selection) -> list[Candidate]:
-    """The candidates worth in_words: the selected ones first, then by frequency."""
+    """The candidates worth listing: the selected ones first, then by frequency."""
     ranked = _ranked(selection)
     if len(ranked) <= _ALL_SHOWN:
         return ranked
@@ -236,7 +236,7 @@ def coefficient_table(model: Model) -> Cells:
 
 
 def model_notes(result: Result, selection: Selection) -> list[str]:
-    model, response, selected = selection.model, result.layout.response, selection.selected
+    model, response = selection.model, result.layout.response
     units = "original units" if response.log_offset is None else f"units of {response.terms[0]}"
     return [
         "Standard errors come after selection and do not allow for it.",
@@ -244,8 +244,8 @@ def model_notes(result: Result, selection: Selection) -> list[str]:
         f"residual standard deviation {number(model.sigma)}.",
         *(
             f"Levels of {each.name} are relative to {each.levels[0]}."
-            for each in result.layout.variables
-            if each.levels and each.name in selected
+            for each in result.selected_variables
+            if each.levels
         ),
     ]
 

@@ -26,7 +26,7 @@ class Parts:
 def split(training: Training) -> Parts:
     result, rows = training.result, np.arange(len(training.fitted))
     parts = np.hstack([np.zeros((len(rows), 2)), training.contributions(rows)])
-    for number, pattern in enumerate(training.adjustments):
+    for number, pattern in enumerate(result.adjustments):
         for some in chunks(len(rows), pattern.width):
             columns, own = training.pattern_columns(number, rows[some])
             parts[some, int(pattern.periodic)] += columns @ training.estimates[own]

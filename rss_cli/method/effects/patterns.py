@@ -21,7 +21,7 @@ _WHEN = {"season": "%B", "weekday": "%A", "week": "%A", "hour": "%H:%M", "weeken
 
 def patterns(training: Training) -> Iterator[Pattern]:
     """The trend, the shifts in order of time, and then the cycles."""
-    every = training.adjustments
+    every = training.result.adjustments
 
     def place(number: int) -> tuple[bool, bool, float]:
         each = every[number]

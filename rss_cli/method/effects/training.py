@@ -12,7 +12,7 @@ from rss_cli.arrays import Floats, Ints
 from rss_cli.errors import UsageError
 from rss_cli.method.design import Design
 from rss_cli.method.patterns import basis
-from rss_cli.method.results import Adjustment, Model, Result
+from rss_cli.method.results import Model, Result
 from rss_cli.method.shapes.columns import Straight, term_names, terms
 from rss_cli.method.shapes.forms import STRAIGHT, Part, Profile
 from rss_cli.method.units import multiplies
@@ -38,11 +38,12 @@ class Piece:
 class Training:
     result: Result
     straight: Straight  # the analysed rows; it may hold other variables too
-    shaped: Floats  # the same rows
+    shaped: Floats  # the same rows, with a column for each term of each shape
     terms: Ints  # the columns of `shaped` that the model has
 
     @staticmethod
     def at_hand(design: Design, result: Result) -> Training:
+        """From the design that has just been fitted."""
         names = set(result.selected)
         selected = np.array([name in names for name in design.index], dtype=bool)
         straight = Straight.of(design.straight.dataset)
@@ -65,10 +66,6 @@ class Training:
         assert self.result.rows.fitted is not None
         return self.result.rows.fitted
 
-    @property
-    def adjustments(self) -> tuple[Adjustment, ...]:
-        return self.result.rectification.adjustments if self.result.rectification else ()
-
     @cached_property
     def estimates(self) -> Floats:
         """Of the terms, and then of the adjustment columns."""
@@ -90,8 +87,8 @@ class Training:
     @cached_property
     def pieces(self) -> list[Piece]:
         found, start = [], 0
-        shapes, selected = {s.name: s for s in self.result.shapes}, set(self.result.selected)
-        for variable in (v for v in self.result.layout.variables if v.name in selected):
+        shapes = {shape.name: shape for shape in self.result.shapes}
+        for variable in self.result.selected_variables:
             shape = shapes.get(variable.name)
             for part in shape.parts if shape else (STRAIGHT,):
                 names = term_names(variable, shape.profile, part) if shape else variable.terms
@@ -141,8 +138,8 @@ class Training:
 
     def pattern_columns(self, number: int, rows: Ints) -> tuple[Floats, slice]:
         """The columns of one adjustment on these rows, and where its estimates are."""
-        own, timed = self.adjustments[number], self.result.rows
-        start = len(self.terms) + sum(each.width for each in self.adjustments[:number])
+        every, timed = self.result.adjustments, self.result.rows
+        own, start = every[number], len(self.terms) + sum(each.width for each in every[:number])
         clock = None if timed.clock is None else timed.clock[rows]
         return basis.columns([own], timed.tick[rows], clock), slice(start, start + own.width)
 
@@ -165,11 +162,9 @@ def restored_rows(result: Result) -> Straight:
         rest &= every.tick >= every.tick[at].min()
     rest[at] = False
     others = Readings(every.x[rest], every.tick[rest], every.group[rest])
-    selected = set(result.selected)
-    variables = [v for v in result.layout.variables if v.name in selected]
     x = every.x[at]
     # Format 1 filled holes with the median under --missing, and did not store it.
     for column in np.flatnonzero(np.isnan(x).any(axis=0)):
         holes = np.isnan(x[:, column])
         x[holes, column] = 0 if holes.all() else np.median(x[~holes, column])
-    return Straight(variables, x, every.tick[at], rows.group, rows.clock, others)
+    return Straight(result.selected_variables, x, every.tick[at], rows.group, rows.clock, others)

@@ -11,7 +11,7 @@ from rss_cli.method.effects.sizes import measured
 from rss_cli.method.effects.training import Training
 from rss_cli.method.results import Candidate, Effect, Result, Selection
 from rss_cli.method.units import own_units
-from rss_cli.prediction.fitted import adjustments, finished
+from rss_cli.prediction.fitted import finished
 from rss_cli.views import findings, summary
 from rss_cli.views.report.document import Block, Estimate, Forest, Paragraph, Warnings
 from rss_cli.views.text import count, number
@@ -165,6 +165,6 @@ def _treatment(result: Result) -> Iterator[str]:
         yield f"Of {rows}, {aside:,} ({aside / complete:.1%}) {verb}."
     else:
         yield f"All {rows} were used: none is an outlier."
-    patterns = [_PATTERNS.get(each.kind, "other cycles") for each in adjustments(result)]
+    patterns = [_PATTERNS.get(each.kind, "other cycles") for each in result.adjustments]
     if allowed := ["autocorrelation"] * bool(result.ar) + list(dict.fromkeys(patterns)):
         yield f"The analysis allows for {in_words(allowed)}."

@@ -56,10 +56,7 @@ def _normalised(result: Result, parts: Explanation) -> Figure:
     lines = {"Observed": _means(parts.observed[kept], period)}
     if result.selected:
         lines["Normalised"] = _means(parts.normalised[kept], period)
-    if any(
-        not each.periodic
-        for each in (result.rectification.adjustments if result.rectification else ())
-    ):
+    if any(not each.periodic for each in result.adjustments):
         lines["Trend"] = _means((parts.baseline + parts.trend)[kept], period)
     at = middles.astype(time.dtype) if time.dtype.kind == "M" else middles
     captions = [
@@ -85,7 +82,7 @@ def _means(values: Floats, period: Ints) -> Floats:
 def _cycles(training: Training) -> Iterator[Figure]:
     from rss_cli.views.report import effect_figures as draw
 
-    result, every = training.result, training.adjustments
+    result, every = training.result, training.result.adjustments
     clear = {each.kind for each in result.patterns if each.p_value < findings.CLEAR}
     for title, (kinds, labels) in _CYCLES.items():
         numbers = [n for n, each in enumerate(every) if each.kind in kinds]
