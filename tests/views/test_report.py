@@ -14,7 +14,8 @@ import pytest
 from effects import fitted
 from markdown_it import MarkdownIt
 from series import panel, series
-from statsmodels.stats.diagnostic import acorr_ljungbox
+from statsmodels.stats.diagnostic import acorr_ljungbox, het_breuschpagan
+from statsmodels.stats.stattools import jarque_bera
 
 import rss_cli
 from rss_cli.commands.app import run
@@ -109,6 +110,15 @@ def test_the_same_bytes_come_quietly_without_a_home(awkward, tmp_path):
     assert done.stdout.decode() == rss_cli.report(path, "html")
 
 
+def test_a_page_needs_neither_statsmodels_nor_pandas(awkward, tmp_path):
+    awkward.save(path := tmp_path / "result.parquet")
+    script = (
+        "import sys, rss_cli; rss_cli.report(sys.argv[1], 'html')\n"
+        "assert not {'statsmodels', 'pandas'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script, path], check=True)
+
+
 def test_the_command_reproduces_a_chain_of_stages(spiked, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     spiked.rename(columns={"c": "-c, $(d)", "y": "it's"}).to_csv("-a b.csv", index=False)
@@ -146,11 +156,14 @@ def test_an_unfinished_artifact_gets_a_remedy(spiked):
 def test_residual_tests_are_the_usual_ones_but_never_bridge_a_gap():
     noise = np.random.default_rng(0).standard_normal(400)
     noise -= noise.mean()
-    ljung_box, arch, *_ = residual_tests(noise, noise[::-1], np.arange(400), 2)
+    ljung_box, arch, spread, normal = residual_tests(noise, noise[::-1], np.arange(400), 2)
     expected = acorr_ljungbox(noise, [12], model_df=2).iloc[0]
     assert (ljung_box.statistic, ljung_box.p_value) == pytest.approx(tuple(expected))
     correlation = np.corrcoef(noise[1:] ** 2, noise[:-1] ** 2)[0, 1]
     assert arch.statistic == pytest.approx(399 * correlation**2)
+    expected = het_breuschpagan(noise, np.column_stack([np.ones(400), noise[::-1]]))[:2]
+    assert (spread.statistic, spread.p_value) == pytest.approx(expected)
+    assert (normal.statistic, normal.p_value) == pytest.approx(jarque_bera(noise)[:2])
 
     # Each value repeats only across a long gap.
     time = np.cumsum(np.resize([1, 100], 400))

@@ -1,6 +1,6 @@
 """What the report says about the rows and the residuals.
 
-matplotlib and statsmodels take a second each to import, so they load only where they are used.
+matplotlib is slow to import, so it loads only where a figure is drawn.
 """
 
 from __future__ import annotations
@@ -19,6 +19,7 @@ from rss_cli.stats.series.ar import timeline
 from rss_cli.stats.series.durbin_watson import autocorrelations
 from rss_cli.views import flagged, summary, tables
 from rss_cli.views.report.document import Block, Facts, Figure, Figures, Paragraph, Table
+from rss_cli.views.report.residual_tests import residual_tests
 from rss_cli.views.text import number, p_value
 from rss_cli.wording import in_words
 
@@ -112,8 +113,6 @@ def residuals(result: Result, figures: bool) -> Iterator[Block]:
         ]
         headers = ("Autocorrelation", *(f"Lag {lag}" for lag in lags))
         yield Table(headers, cells, "l" + "r" * len(lags))
-
-    from rss_cli.views.report.residual_tests import residual_tests
 
     kept = rows.kept
     when = None if time is None else time[kept]

@@ -1,4 +1,4 @@
-"""Tests of the kept rows' residuals, by statsmodels. Lags never reach across a gap or a series."""
+"""Tests of the kept rows' residuals. Lags never reach across a gap or a series."""
 
 from __future__ import annotations
 
@@ -7,9 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
-from statsmodels.stats.diagnostic import het_breuschpagan
-from statsmodels.stats.stattools import jarque_bera
-from statsmodels.tsa.stattools import q_stat
 
 from rss_cli.arrays import Floats, Ints
 from rss_cli.stats.series.durbin_watson import autocorrelations
@@ -36,7 +33,8 @@ def residual_tests(
     follows = np.zeros(0, int) if time is None else np.flatnonzero(np.diff(time) == 1) + 1
     if time is not None and len(follows) >= FEWEST_ROWS:
         lags = min(LAGS + ar_order, len(follows) // 4)
-        statistic = q_stat(autocorrelations(residual, time, lags), len(follows) + 1)[0][-1]
+        n, squares = len(follows) + 1, np.square(autocorrelations(residual, time, lags))
+        statistic = n * (n + 2) * np.sum(squares / (n - np.arange(1, lags + 1)))
         p_value = float(special.chdtrc(max(lags - ar_order, 1), statistic))
         yield ResidualTest(f"Ljung-Box, {lags} lags", "autocorrelation", statistic, p_value)
         arch = _spread_follows(residual[follows], np.square(residual[follows - 1]))
@@ -44,10 +42,15 @@ def residual_tests(
     if np.ptp(fitted):
         finding = "spread that follows the fitted value"
         yield ResidualTest("Breusch-Pagan", finding, *_spread_follows(residual, fitted))
-    yield ResidualTest("Jarque-Bera", "skew or non-normal tails", *jarque_bera(residual)[:2])
+    skew, kurtosis = (np.mean((residual / residual.std()) ** power) for power in (3, 4))
+    statistic = len(residual) / 6 * (skew**2 + (kurtosis - 3) ** 2 / 4)
+    yield ResidualTest("Jarque-Bera", "skew or non-normal tails", statistic, np.exp(-statistic / 2))
 
 
 def _spread_follows(residual: Floats, driver: Floats) -> tuple[float, float]:
     """Koenker's n R-squared of the squared residuals on `driver`, and its p-value."""
-    scaled = (driver - driver.mean()) / (np.ptp(driver) or 1)
-    return het_breuschpagan(residual, np.column_stack([np.ones(len(driver)), scaled]))[:2]
+    squares = np.square(residual)
+    if not np.ptp(squares) or not np.ptp(driver):
+        return 0.0, 1.0
+    statistic = len(driver) * np.corrcoef(squares, driver / np.ptp(driver))[0, 1] ** 2
+    return statistic, float(special.chdtrc(1, statistic))
