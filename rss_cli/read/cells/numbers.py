@@ -12,7 +12,7 @@ import numpy as np
 
 from rss_cli.arrays import Bools, Floats
 from rss_cli.read.arrow import Values
-from rss_cli.read.cells.spellings import Cells, shape_of, whole_numbers
+from rss_cli.read.cells.spellings import Cells, shape_of, trim, whole_numbers
 from rss_cli.read.source import NO_DIRECTION
 
 _DASHES = str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{RIGHT SINGLE QUOTATION MARK}", "--'")
@@ -85,7 +85,7 @@ def common_mark(columns: Sequence[Sequence[str]], sep: str, notes: list[str]) ->
 
 
 def parse_number(text: str, mark: str) -> float | None:
-    found = spelling(shape_of(text), mark)
+    found = spelling(shape_of(trim(text)), mark)
     if found is None or found.unit:
         return None
     digits = np.array([[int(digit) for digit in re.findall("[0-9]", text)]], np.uint8)

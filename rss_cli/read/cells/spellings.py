@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -28,8 +28,16 @@ def trim(cell: str) -> str:
     return (quoted[1] or quoted[2] or "").strip(_PADDING) if quoted else cell
 
 
+def trim_all(cells: Sequence[str]) -> list[str]:
+    """`trim` of each cell, and far quicker for the usual row that has no quotes."""
+    joined = "".join(cells)
+    if '"' in joined or "'" in joined:
+        return [trim(cell) for cell in cells]
+    return [cell.strip(_PADDING) for cell in cells]
+
+
 def shape_of(cell: str) -> str:
-    return trim(cell).encode().translate(_NINES).decode()
+    return cell.encode().translate(_NINES).decode()
 
 
 def whole_numbers(digits: arrow.Values) -> Ints:

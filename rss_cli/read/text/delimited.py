@@ -25,6 +25,8 @@ from rss_cli.read.text.lines import (
 from rss_cli.read.text.ragged import Straightener
 from rss_cli.settings import Settings
 
+_COMMENT = re.compile(rb"#(?![0-9]|N/A|\s*of |[,;|\t])")  # not a cell such as #1 or "# of cases"
+
 
 def read_delimited(content: bytes, settings: Settings) -> Raw:
     """The table in the bytes of a text file."""
@@ -64,7 +66,7 @@ def find_top(
     if not any(map(any, rows)):
         raise DataError(f"It is empty after line {skipped}." if skipped else "It is empty.")
     # Comments are consulted only for a header that is found nowhere else.
-    comments = [re.match(rb"#(?![0-9]|N/A|\s*of |[,;|\t])", line) for line in head[skipped:]]
+    comments = [_COMMENT.match(line) for line in head[skipped:]]
     bare = [[] if comment else row for row, comment in zip(rows, comments, strict=True)]
     profile = Profile(bare if sum(map(any, bare)) > 1 else rows)
     names, header, first = profile.start(bare, given)

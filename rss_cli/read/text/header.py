@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeAlias
 
 from rss_cli.read.cells import dates, numbers
 from rss_cli.read.cells.missing import MARKER
-from rss_cli.read.cells.spellings import shape_of
+from rss_cli.read.cells.spellings import shape_of, trim
 
 Row: TypeAlias = list[str]
 
@@ -28,6 +28,7 @@ _SUMMARY = r"""(?xi) (grand\s|sub-?)? (totals?|totaal|totale|sum|summe|suma|somm
 
 @lru_cache(4096)
 def _kind(shape: str) -> str:
+    shape = trim(shape)
     if MARKER.fullmatch(shape) or re.fullmatch(numbers.OUT_OF_RANGE, shape):
         return ""
     number = numbers.spelling(shape, ".")
@@ -67,6 +68,7 @@ class Profile:
     """What the rows of a table look like."""
 
     def __init__(self, rows: Sequence[Row]) -> None:
+        # The body is the rows that are over half as full as the fullest, and not all words.
         filled = [sum(map(bool, row[:JUDGED])) for row in rows]
         half = max(filled[-200:], default=0) / 2
         body = [row for row, count in zip(rows, filled, strict=True) if count > half]
@@ -165,9 +167,10 @@ class Profile:
 
     def _shares_label(self, rows: Sequence[Row], at: int) -> bool:
         """Whether a row has a word, such as the name of a site, that the next rows have too."""
-        row, below = rows[at], [r for r in rows[at + 1 : at + 20] if self.fit(r)[0]]
+        row, below = rows[at], rows[at + 1 : at + 20]
         words = [j for j in self.used if j not in self.kinds and j < len(row) and kind(row[j])]
-        return any(other[j : j + 1] == [row[j]] for j in words for other in below)
+        sharing = (other for j in words for other in below if other[j : j + 1] == [row[j]])
+        return any(self.fit(other)[0] for other in sharing)
 
     def _is_footer(self, row: Row, before: Sequence[Row]) -> bool:
         j, label = next(((j, cell) for j, cell in enumerate(row) if cell), (0, ""))
@@ -199,10 +202,10 @@ class Profile:
         return all(row[j].isdigit() for j in at) and fractional > len(at) / 2
 
     def _names_in(self, row: Row) -> int:
+        """How good a header the row makes: its distinct cells that are not units."""
         names = {row[j] for j in self.used if j < len(row) and not re.fullmatch(_UNIT, row[j])}
-        surplus = sum(
-            map(bool, row[self.width :])
-        )  # a sentence cut at its commas has too many cells
+        # A sentence cut at its commas has too many cells.
+        surplus = sum(map(bool, row[self.width :]))
         return sum(bool(re.search(r"\w", name)) for name in names) - 2 * surplus
 
     def _completed(self, block: Sequence[Row], at: int) -> Row:

@@ -9,13 +9,14 @@ from collections.abc import Sequence
 from itertools import islice
 
 from rss_cli.errors import DataError, UsageError
-from rss_cli.read.cells.spellings import trim
+from rss_cli.read.cells.spellings import trim_all
 from rss_cli.read.text.header import JUDGED, Row, kind
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _NOT_TEXT = "It is not CSV, Excel or Parquet. If it is text, give --encoding."
-_COMMENT_MARK = r"^#+\s*(?!of\b|N/A)(?=[\w\"(\[])"
+_COMMENT_MARK = re.compile(r"^#+\s*(?!of\b|N/A)(?=[\w\"(\[])")
+_UNCUT = re.compile(r"\d[;|\t]|[;|\t]-?\d")  # a separator beside a digit, left inside a cell
 # The samples in which the header and the footers are looked for: longer than real ones are.
 HEAD_LINES, TAIL_LINES, _SAMPLE_BYTES = 400, 60, 1 << 19
 _LONGEST_CELL = 100  # lines; a quote left open for longer is an inch mark or a slip
@@ -94,11 +95,11 @@ def tail_lines(content: bytes, start: int) -> tuple[list[bytes], int]:
 
 def to_rows(lines: Sequence[bytes], sep: str) -> list[Row]:
     """One row for each line; the further lines of a quoted cell give empty rows."""
-    texts = [re.sub(_COMMENT_MARK, "", line.decode()) for line in lines]
+    texts = [_COMMENT_MARK.sub("", line.decode()) for line in lines]
     rows: list[Row] = []
     while len(rows) < len(texts):
         cells, used = split(texts, len(rows), sep)
-        rows += [[*map(trim, cells[:JUDGED]), *map(str.strip, cells[JUDGED:])]] + [[]] * (used - 1)
+        rows += [trim_all(cells)] + [[]] * (used - 1)
     return rows
 
 
@@ -121,7 +122,7 @@ def find_separator(given: str | None, lines: Sequence[str]) -> str:
             rows = [row for row in rows if not any("," in c and kind(c) == "word" for c in row)]
         values = sum(kind(cell) not in ("", "word") for row in rows for cell in row[:JUDGED])
         # "1,5;2,5" cut at its commas gives numbers too, but also "5;2".
-        values -= sum(bool(re.search(r"\d[;|\t]|[;|\t]-?\d", cell)) for row in rows for cell in row)
+        values -= sum(bool(_UNCUT.search(cell)) for row in rows for cell in row)
         # Spaces also occur inside dates and beside other separators.
         return (0.6 * values, 0) if sep == " " else (values, len(rows))
 

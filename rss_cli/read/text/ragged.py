@@ -9,7 +9,7 @@ import numpy as np
 
 from rss_cli.arrays import Ints
 from rss_cli.errors import DataError
-from rss_cli.read.cells.spellings import trim
+from rss_cli.read.cells.spellings import trim_all
 from rss_cli.read.text.header import Profile, Row, kind
 from rss_cli.read.text.lines import split
 
@@ -60,7 +60,7 @@ class Straightener:
                 lines[at] = line.removeprefix("\ufeff")
                 cells, used = split(lines, at, sep)
                 resume = at + used
-                if fault := self._fault([trim(cell) for cell in cells], first + at):
+                if fault := self._fault(trim_all(cells), first + at):
                     self.faults[fault].append(first + at)
                 if fault == "unplaced":
                     self.cells_in_first_unplaced = self.cells_in_first_unplaced or len(cells)
