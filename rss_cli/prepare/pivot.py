@@ -15,8 +15,8 @@ from rss_cli.prepare.roles import row_roles
 from rss_cli.prepare.time import ordering
 from rss_cli.prepare.time.finding import count_distinct
 from rss_cli.read import arrow
-from rss_cli.read.columns import check_size
 from rss_cli.read.names import fold, listing, matches, resolve
+from rss_cli.read.raw import check_size
 from rss_cli.settings import Settings
 
 

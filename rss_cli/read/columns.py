@@ -1,106 +1,43 @@
-"""Giving each column of a raw table its final name, type and missing values."""
+"""Giving each column of a raw table its final type and missing values."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import datetime
 
 import numpy as np
 import pyarrow as pa
 
-from rss_cli import limits
 from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.errors import DataError
 from rss_cli.read import arrow
-from rss_cli.read.cells.date_columns import STAMP, by_format, parse_stamps
+from rss_cli.read.cells.date_columns import STAMP, parse_stamps
 from rss_cli.read.cells.dates import DAY, SECOND
 from rss_cli.read.cells.missing import Markers, find_codes
 from rss_cli.read.cells.numbers import OUT_OF_RANGE, decimal_mark, parse_numbers, word_values
 from rss_cli.read.cells.spellings import Cells
-from rss_cli.read.source import HEADER_AGAIN, UNNAMED, Clock, Remark
+from rss_cli.read.raw import Raw
+from rss_cli.read.source import Clock, Remark
 from rss_cli.settings import Settings
 
 _EXACT = 2**53  # whole numbers up to here are exact as floats
 _DATE_NAME = r"(?i)(?<![a-z])(dat[aeu]m?|fecha|datetime|timestamp|month|week|period)(?![a-z])|day$"
 _SERIAL_1970 = 25569  # spreadsheets count days from the end of 1899
+_TRUTH = {"false": 0, "true": 1}
 Items = list[tuple[str, str]]  # of a `Remark`
 
 
-@dataclass(frozen=True)
-class Raw:
-    """A table as its format gives it: `Source`'s types, but text may hold anything."""
-
-    table: pa.Table
-    notes: tuple[str, ...] = ()
-    lines: Ints | None = None  # each row's line in a text file, or row in a sheet
-    mark: str | None = "."  # the decimal mark, if the file shows one
-    factors: frozenset[int] = frozenset()  # the columns declared to be categories
-    empty: Sequence[int] = ()  # the lines, left out of the table, whose cells are all empty
-    header_again: int | None = None  # the first line that repeats the header
-    remarks: Sequence[Remark] = ()
-
-
-def check_size(rows: int, columns: int) -> None:
-    if columns > limits.MAX_COLUMNS:
-        raise DataError(f"It has {columns:,} columns; the limit is {limits.MAX_COLUMNS:,}.")
-    if rows * columns > limits.MAX_CELLS:
-        raise DataError(
-            f"It has {rows:,} rows of {columns:,} columns; the limit is {limits.MAX_CELLS:,} cells."
-        )
-
-
-def interpret(raw: Raw, settings: Settings) -> tuple[pa.Table, list[str], list[Remark]]:
-    """The table that `Source` describes, and what was done to it and to its columns."""
-    reader = _Interpreter(raw, settings)
-    names = _distinct_names(raw.table.column_names)
-    columns = {}
-    reader.clocks = dict(zip(names, map(Clock.of, raw.table.schema), strict=True))
-    for i, (name, column) in enumerate(zip(names, raw.table.columns, strict=True)):
-        if column.null_count < len(column):
-            column = reader.convert(name, column, i in raw.factors)
-        if column.null_count < len(column):
-            columns[name] = column
-        elif not name.startswith(UNNAMED):
-            columns[name] = pa.nulls(len(column), pa.float64())
-    if not columns:
-        raise DataError("It has no columns with values.")
-    reader.refuse_second_table(columns)
-    if settings.date_format and not any(column.type == STAMP for column in columns.values()):
-        columns |= _dates_among_integers(columns, settings.date_format)
-    fields = [reader.clocks[name].field(name, column.type) for name, column in columns.items()]
-    metadata = {HEADER_AGAIN: str(raw.header_again)} if raw.header_again else None
-    table = pa.Table.from_arrays(list(columns.values()), schema=pa.schema(fields, metadata))
-    notes, lines = [*raw.notes], raw.lines
-    if lines is not None and _ends_in_totals(table):
-        notes.append(f"Skipped line {lines[-1]}: it totals the rows above.")
-        table, lines = table[:-1], lines[:-1]
-    if lines is not None and raw.empty and STAMP not in table.schema.types:
-        table = _with_empty_rows(table, lines, np.array(raw.empty))
-    return table, notes, reader.summary(columns)
-
-
-def _with_empty_rows(table: pa.Table, lines: Ints, empty: Ints) -> pa.Table:
-    """Without dates, only its place identifies a row, so an empty one among the others stays."""
-    empty = empty[(empty > lines[0]) & (empty < lines[-1])]
-    if not 0 < len(empty) < len(lines) - 1:  # any more are double spacing, or lead to a stray cell
-        return table
-    order = np.argsort(np.concatenate([lines, empty]))
-    return table.take(arrow.array(order, order < len(lines)))
-
-
-class _Interpreter:
+class Converter:
     """Converts one column at a time, and collects what the notes will say."""
 
-    def __init__(self, raw: Raw, settings: Settings) -> None:
+    def __init__(self, raw: Raw, names: Sequence[str], settings: Settings) -> None:
         self.raw, self.settings = raw, settings
         self.markers = Markers.given(settings.na, raw.mark or ".")
-        self.clocks: dict[str, Clock] = {}
+        self.clocks = dict(zip(names, map(Clock.of, raw.table.schema), strict=True))
         self.remarks = [*raw.remarks]
-        self.flagged: Items = []
-        self.meanings: Items = []
+        self.flagged: Items = []  # numbers with a quality flag
+        self.meanings: Items = []  # words that stand for a number
         self.strays: Items = []  # a stray is a cell that is not of its column's type
         self.units: Items = []
         self.commas: Items = []  # columns whose commas could be decimal marks
@@ -142,40 +79,46 @@ class _Interpreter:
     def refuse_second_table(self, columns: dict[str, arrow.Column]) -> None:
         """A row with a different word in every column of values heads some other table."""
         valued = sum(c.type != pa.string() and c.null_count < len(c) for c in columns.values())
-        if self.raw.lines is not None and len(self.stray_words) >= max(valued, 3):
-            for row in np.flatnonzero(np.all([strays for strays, _ in self.stray_words], 0))[:1]:
-                if len({cells.cell(row) for _, cells in self.stray_words}) == len(self.stray_words):
-                    raise DataError(
-                        f"Line {self.raw.lines[row]} looks like the header of another table. "
-                        "Put each table in a file of its own."
-                    )
+        if self.raw.lines is None or len(self.stray_words) < max(valued, 3):
+            return
+        strays, worded = zip(*self.stray_words, strict=True)
+        rows = np.flatnonzero(np.all(strays, axis=0))
+        if len(rows) and len({cells.cell(rows[0]) for cells in worded}) == len(worded):
+            raise DataError(
+                f"Line {self.raw.lines[rows[0]]} looks like the header of another table. "
+                "Put each table in a file of its own."
+            )
 
     def _text(self, name: str, cells: Cells, factor: bool) -> arrow.Column:
-        blank = np.array([*map(self.markers.among_numbers, cells.shapes), True])
-        filled = ~blank[cells.index]
-        if any(re.search(r"\d", word) for word in self.markers.words):
+        """The first of these that fits: stamps, numbers, booleans, text."""
+        blank = cells.by_shape(self.markers.among_numbers, null=True)
+        filled = ~blank
+        if any(re.search(r"\d", word) for word in self.markers.words):  # shapes hide the digits
             index, labels = cells.codes
             filled &= ~np.array([*map(self.markers.among_numbers, labels), True])[index]
         if any("9" in shape for shape in cells.shapes):
-            notes: list[str] = []
-            if found := parse_stamps(
-                name, cells, int(filled.sum()), self.settings.date_format, notes
-            ):
-                self.remarks += [Remark.on(name, note) for note in notes]
-                stamps, self.clocks[name] = found
-                present = arrow.valid(stamps)
-                self._stray(name, filled & ~present, cells)
-                return arrow.array(arrow.values(stamps), present & filled, stamps.type)
+            if (stamps := self._stamps(name, cells, filled)) is not None:
+                return stamps
             if not factor and (numbers := self._numbers(name, cells, filled)) is not None:
                 return self._numeric(name, arrow.array(numbers))
-        words = [shape.lower() for shape in cells.shapes]
-        truth = np.array([{"false": 0, "true": 1}.get(word, -1) for word in [*words, ""]])
+        truth = cells.by_shape(lambda shape: _TRUTH.get(shape.lower(), -1), null=-1)
         if ((truth >= 0) | blank).all() and not blank.all():
-            return arrow.array(truth[cells.index] == 1, filled)
+            return arrow.array(truth == 1, filled)
         index, labels = cells.codes
         absent = np.array([*self.markers.among_words(labels), True])[index]
         labels = [unicodedata.normalize("NFC", label) for label in labels]
         return arrow.text(np.where(absent, -1, index), labels)
+
+    def _stamps(self, name: str, cells: Cells, filled: Bools) -> pa.Array | None:
+        notes: list[str] = []
+        found = parse_stamps(name, cells, int(filled.sum()), self.settings.date_format, notes)
+        if found is None:
+            return None
+        self.remarks += [Remark.on(name, note) for note in notes]
+        stamps, self.clocks[name] = found
+        present = arrow.valid(stamps)
+        self._stray(name, filled & ~present, cells)
+        return arrow.array(arrow.values(stamps), present & filled, stamps.type)
 
     def _numbers(self, name: str, cells: Cells, filled: Bools) -> Floats | None:
         """The cells as numbers, unless they are better seen as categories."""
@@ -186,19 +129,14 @@ class _Interpreter:
         if not read.any():
             return None
         meanings = word_values(cells.shapes, numbers[read])
-        meant = np.array([*map(meanings.get, cells.shapes), None], float)[cells.index]
-        beyond = np.array([bool(re.fullmatch(OUT_OF_RANGE, s)) for s in [*cells.shapes, ""]])
+        meant = cells.by_shape(lambda shape: meanings.get(shape, np.nan), null=np.nan)
+        beyond = cells.by_shape(lambda shape: bool(re.fullmatch(OUT_OF_RANGE, shape)), null=False)
         strays = filled & ~read & np.isnan(meant)
-        words = np.flatnonzero(strays & ~beyond[cells.index])
+        words = np.flatnonzero(strays & ~beyond)
         odd = len(words) + flagged.sum()
         rare = odd <= max(1, 0.05 * filled.sum()) and len(words) < read.sum()
-        if not rare or unit[:1].isalpha():
-            # Levels such as 1, 2, 3, 4+ or 1A, 2A are few, whole, and hardly outnumber the words.
-            some = set(numbers[read][:: int(read.sum()) // 2000 + 1].tolist())
-            other = {cells.cell(row) for row in words[:: len(words) // 2000 + 1]}
-            measured = len(some) > 2 * len(other) and not all(n.is_integer() for n in some)
-            if not measured and len(some) <= max(8, len(other)):
-                return None
+        if (not rare or unit[:1].isalpha()) and _are_levels(numbers[read], cells, words):
+            return None
         self._stray(name, strays, cells)
         if unit:
             self.units.append((name, f"{unit.strip().replace('9', '')} in '{name}'"))
@@ -206,8 +144,9 @@ class _Interpreter:
             self.commas.append((name, f"'{name}'"))
         if flagged.any():
             self.flagged.append((name, f"'{cells.cell(int(flagged.argmax()))}' in '{name}'"))
-        meanings = {w: v for w, v in meanings.items() if not self.markers.among_numbers(w)}
-        self.meanings += [(name, f"'{w}' in '{name}' as {v}") for w, v in meanings.items()]
+        for word, value in meanings.items():
+            if not self.markers.among_numbers(word):
+                self.meanings.append((name, f"'{word}' in '{name}' as {value}"))
         return np.where(read, numbers, np.where(filled, meant, np.nan))
 
     def _numeric(self, name: str, column: arrow.Column) -> arrow.Column:
@@ -244,6 +183,7 @@ class _Interpreter:
         return arrow.array(numbers) if changed else column
 
     def _stray(self, name: str, strays: Bools, cells: Cells | Floats) -> None:
+        """Record the cells that became missing for being of the wrong type."""
         if strays.any():
             count, row, lines = self._explain(name, strays), int(strays.argmax()), self.raw.lines
             value = cells.cell(row)[:40] if isinstance(cells, Cells) else cells[row]
@@ -254,9 +194,18 @@ class _Interpreter:
             self.strays.append((name, f"'{value}' in '{name}' at {place}{more}"))
 
     def _explain(self, name: str, rows: Bools) -> int:
+        """Keep these rows out of the note on missing values, and count them."""
         count = int(rows.sum())
         self.explained[name] = self.explained.get(name, 0) + count
         return count
+
+
+def _are_levels(numbers: Floats, cells: Cells, words: Ints) -> bool:
+    """Levels such as 1, 2, 3, 4+ or 1A, 2A are few, whole, and hardly outnumber the words."""
+    values = set(numbers[:: len(numbers) // 2000 + 1].tolist())
+    labels = {cells.cell(row) for row in words[:: len(words) // 2000 + 1]}
+    measured = len(values) > 2 * len(labels) and not all(n.is_integer() for n in values)
+    return not measured and len(values) <= max(8, len(labels))
 
 
 def _range(numbers: Floats) -> tuple[float, float]:
@@ -271,49 +220,3 @@ def _holds_serial_dates(name: str, days: Floats) -> bool:
     regular = 3 * usual > np.count_nonzero(steps)
     timed = name.lower() == "time" and (steps % 1).any()  # whole steps may be seconds
     return name.lower() == "date" or bool(regular and (timed or re.search(_DATE_NAME, name)))
-
-
-def _ends_in_totals(table: pa.Table) -> bool:
-    """Whether each number in the last row, and at least two, sums the column above it."""
-    sums = 0
-    for column in table.itercolumns():
-        if arrow.is_numeric(column) and column[-1].is_valid:
-            numbers = np.nan_to_num(arrow.floats(column))
-            with np.errstate(over="ignore", invalid="ignore"):
-                if not abs(numbers[:-1].sum() - numbers[-1]) <= 1e-3 * abs(numbers[-1]):
-                    return False
-            sums += int(np.count_nonzero(numbers)) > 5
-    return sums > 1
-
-
-def _dates_among_integers(
-    columns: dict[str, arrow.Column], date_format: str
-) -> dict[str, pa.Array]:
-    """The first integer column that has the format, such as %d%m%Y, which nothing else matched."""
-    width = len(datetime(2000, 1, 1).strftime(date_format))
-    for name, column in columns.items():
-        if pa.types.is_integer(column.type):
-            cells = column.to_pylist()
-            if all(cell is None or width - 1 <= len(str(cell)) <= width for cell in cells):
-                text = arrow.text(np.arange(len(cells)), [str(c or "").zfill(width) for c in cells])
-                found = by_format(Cells(text), date_format)
-                if found and found.valid.sum() == len(column) - column.null_count:
-                    return {name: arrow.array(found.micros, found.valid, STAMP)}
-    raise DataError(f"No column has dates in the --date-format '{date_format}'.")
-
-
-def _distinct_names(names: Sequence[str]) -> list[str]:
-    """The second column of a name becomes "name.1", as in pandas and R."""
-    unnamed = re.compile(r"\s*|Unnamed: \d+|__index_level_\d+__")
-    names = [f"{UNNAMED}{i}" if unnamed.fullmatch(n) else n for i, n in enumerate(names, 1)]
-    taken, result = set(names), []
-    repeats: dict[str, int] = {}
-    for name in names:
-        distinct = name
-        while name in repeats and distinct in taken:
-            repeats[name] += 1
-            distinct = f"{name}.{repeats[name]}"
-        repeats.setdefault(name, 0)
-        taken.add(distinct)
-        result.append(distinct)
-    return result

@@ -16,7 +16,8 @@ import pyarrow as pa
 
 from rss_cli.errors import DataError, UsageError
 from rss_cli.read import tables
-from rss_cli.read.columns import Raw, interpret
+from rss_cli.read.interpret import interpret
+from rss_cli.read.raw import Raw
 from rss_cli.read.source import Source
 from rss_cli.read.text.delimited import read_delimited
 from rss_cli.settings import Settings

@@ -15,9 +15,9 @@ from rss_cli.errors import DataError
 from rss_cli.read import arrow
 from rss_cli.read.cells.date_columns import STAMP, TIME_OF_DAY
 from rss_cli.read.cells.numbers import common_mark
-from rss_cli.read.columns import Raw, check_size
 from rss_cli.read.far_cells import without_far_cells
 from rss_cli.read.names import listing, matches
+from rss_cli.read.raw import Raw, check_size
 from rss_cli.read.text.delimited import find_top, skipped_note
 from rss_cli.read.text.lines import HEAD_LINES, TAIL_LINES, to_rows
 from rss_cli.read.text.ragged import Straightener

@@ -18,7 +18,7 @@ from rss_cli.errors import DataError
 from rss_cli.read import arrow
 from rss_cli.read.cells.date_columns import STAMP, TIME_OF_DAY, on_one_clock
 from rss_cli.read.cells.dates import Stamps
-from rss_cli.read.columns import Raw, check_size
+from rss_cli.read.raw import Raw, check_size
 from rss_cli.read.source import RESERVED, Clock, Remark
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -76,6 +76,10 @@ class Cells:
             return self.index, self.shapes
         index, labels = arrow.codes(self.column)
         return index, [trim(label) for label in labels]
+
+    def by_shape(self, judge: Callable[[str], object], null: object) -> arrow.Values:
+        """For each row, what `judge` says of its shape."""
+        return np.array([*map(judge, self.shapes), null])[self.index]
 
     def cell(self, row: int) -> str:
         return trim(self.column[int(row)].as_py() or "")

@@ -10,7 +10,7 @@ from rss_cli import limits
 from rss_cli.errors import DataError, UsageError
 from rss_cli.read.cells.numbers import common_mark
 from rss_cli.read.cells.spellings import trim
-from rss_cli.read.columns import Raw, check_size
+from rss_cli.read.raw import Raw, check_size
 from rss_cli.read.tables import plain
 from rss_cli.read.text.body import parse_body
 from rss_cli.read.text.header import JUDGED, Profile, Row, Start, kind
