@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from rss_cli.arrays import Floats, Ints, date_span
 from rss_cli.changes.results import Change
 from rss_cli.method.results import Result
+from rss_cli.prepare.frame import earlier_twins
 from rss_cli.read import arrow
 from rss_cli.read.names import listing
 from rss_cli.settings import flag
@@ -85,10 +86,7 @@ def _keys(columns: pa.Table) -> pa.Array:
     """A text for each row that tells it from all others, those with the same stamp included."""
     texts = [column.cast(pa.string()).fill_null("") for column in columns.columns]
     joined = pc.binary_join_element_wise(*texts, "\0")
-    codes, _ = arrow.codes(joined)
-    order = np.argsort(codes, kind="stable")
-    repeat = np.empty_like(order)
-    repeat[order] = np.arange(len(order)) - np.searchsorted(codes[order], codes[order])
+    repeat = earlier_twins(arrow.codes(joined)[0])
     return pc.binary_join_element_wise(joined, arrow.array(repeat).cast(pa.string()), "\0")
 
 

@@ -13,8 +13,7 @@ from rss_cli.method.results import Doubt, Result
 from rss_cli.method.units import own_units
 from rss_cli.prediction.fitted import straight
 from rss_cli.prepare.new_rows import Encoded
-from rss_cli.prepare.time.finding import months_of
-from rss_cli.read.cells.dates import DAY, HOUR
+from rss_cli.read.cells.dates import DAY, HOUR, months_of
 
 FAR = 0.5  # of the training range: a value beyond its end by more is far outside
 LEAST_ROWS = 2  # behind a seasonal mean; with fewer, the series' overall mean stands in

@@ -23,7 +23,7 @@ from rss_cli.prepare.frame import (
 )
 from rss_cli.prepare.roles import Roles, assign_roles, lag_name, needing_order
 from rss_cli.prepare.time import copies, ordering
-from rss_cli.prepare.time.finding import holds_digit_dates, refuse_periods_across
+from rss_cli.prepare.time.finding import holds_digit_dates
 from rss_cli.prepare.time.resampling import parse_rule, plan_periods, resample
 from rss_cli.prepare.time.restating import restating
 from rss_cli.prepare.time.sorting import sort_key
@@ -56,8 +56,9 @@ class Arranged:
 
 
 def arrange(table: pa.Table, settings: Settings, hidden: Bools | None) -> Arranged:
+    """The cells of the `hidden` rows count as missing."""
     if not settings.pivot:
-        refuse_periods_across(table, settings.target)
+        pivot.refuse_periods_across(table, settings.target)
         pivot.refuse_long(table, settings.target)
         return _arranged(table, settings, hidden)
     wide = pivot.widen_training(table, settings)
@@ -163,6 +164,7 @@ def _weights(frame: Frame, roles: Roles) -> str | None:
 
 
 def _unless_sorted(frame: Frame, axis: TimeAxis, target: str, names: list[str]) -> TimeAxis:
+    """File order says nothing about time if the rows were sorted by a measurement."""
     if (key := sort_key(frame, target, names)) is None:
         return axis
     frame.notes.append(
@@ -248,10 +250,8 @@ def _candidates(
     """The candidates in file order, each followed by its lags, and the columns set aside."""
     candidates: Candidates = {}
     dropped: eligibility.Aside = {}
-    listed, barred = (
-        {*roles.predictors, *roles.force},
-        {target, *roles.exclude, *roles.group, *roles.weights},
-    )
+    listed = {*roles.predictors, *roles.force}
+    barred = {target, *roles.exclude, *roles.group, *roles.weights}
     for column in frame.columns:
         for lag in (0, *roles.lags.get(column, ())):
             name = lag_name(column, lag)

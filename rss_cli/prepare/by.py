@@ -14,9 +14,9 @@ from rss_cli.prepare.dataset import TimeAxis
 from rss_cli.prepare.frame import load_groups
 from rss_cli.prepare.roles import row_roles
 from rss_cli.prepare.time import ordering
-from rss_cli.prepare.time.finding import months_of, named_part
+from rss_cli.prepare.time.finding import named_part
 from rss_cli.read import arrow
-from rss_cli.read.cells.dates import DAY, HOUR, weekday
+from rss_cli.read.cells.dates import DAY, HOUR, months_of, weekday
 from rss_cli.read.names import fold, matches, present, resolve
 from rss_cli.settings import Settings
 

@@ -119,6 +119,7 @@ def constants(frame: Frame, names: Sequence[str], rows: Ints, holed: Collection[
     """Columns that never change within a series on these rows. Only `holed` ones have holes."""
     aside: Aside = {}
     group = frame.group[rows]
+    # Two neighbours in one series that differ spare most columns a pass over their values.
     pair = rows[np.argmax(group[1:] == group[:-1]) + np.arange(2)] if len(rows) > 1 else (0, 0)
     quick = frame.group[pair[0]] == frame.group[pair[1]]
     for name in names:

@@ -18,6 +18,9 @@ from rss_cli.read.names import fold, listing
 
 Kind = Literal["numeric", "factor", "circular"]
 
+_FLOAT = pa.float64()
+_TEMPORAL = {pa.timestamp("us").id, pa.duration("us").id}
+
 
 class Column(NamedTuple):
     """NaN is missing. A factor holds indices into its sorted labels; a direction is complex."""
@@ -105,6 +108,28 @@ def run_starts(*keys: arrow.Values) -> Bools:
     return starts
 
 
+def run_places(*keys: arrow.Values) -> Ints:
+    """Each row's place in its run, from 0."""
+    row = np.arange(len(keys[0]))
+    return row - np.maximum.accumulate(row * run_starts(*keys))
+
+
+def earlier_twins(*keys: arrow.Values) -> Ints:
+    """For each row, how many rows anywhere before it have the same keys."""
+    order = np.lexsort(keys)
+    counts = np.empty_like(order)
+    counts[order] = run_places(*(key[order] for key in keys))
+    return counts
+
+
+def count_distinct(group: arrow.Values, stamp: Floats) -> int:
+    """How many different pairs there are, among those without NaN."""
+    known = ~np.isnan(stamp + group)
+    group, stamp = group[known], stamp[known]
+    order = np.lexsort((stamp, group))
+    return int(run_starts(group[order], stamp[order]).sum())
+
+
 def level_counts(column: Column) -> Ints:
     present = column.values[~np.isnan(column.values)]
     return np.bincount(present.astype(np.int64), minlength=len(column.labels))
@@ -165,10 +190,6 @@ def load_groups(table: pa.Table, names: Sequence[str]) -> tuple[Ints, list[str]]
         labels = [(*labels[int(p // count)], column.labels[int(p % count)]) for p in pairs]
     joined = [" / ".join(label) for label in labels] if names else []
     return np.nan_to_num(group, nan=-1).astype(np.int64), joined
-
-
-_FLOAT = pa.float64()
-_TEMPORAL = {pa.timestamp("us").id, pa.duration("us").id}
 
 
 def _ranks(numbers: Floats) -> tuple[list[float], Floats]:

@@ -1,7 +1,8 @@
-"""Long files, with a row for each time and variable, made wide."""
+"""Tables of another shape: long ones are made wide, and those with time across are refused."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,14 +11,24 @@ import pyarrow as pa
 
 from rss_cli.arrays import Ints
 from rss_cli.errors import DataError, UsageError
-from rss_cli.prepare.frame import is_temporal, load_column, load_groups, run_starts
+from rss_cli.prepare.frame import (
+    count_distinct,
+    earlier_twins,
+    is_temporal,
+    load_column,
+    load_groups,
+)
 from rss_cli.prepare.roles import row_roles
 from rss_cli.prepare.time import ordering
-from rss_cli.prepare.time.finding import count_distinct
+from rss_cli.prepare.time.parts import MONTHS
 from rss_cli.read import arrow
 from rss_cli.read.names import fold, listing, matches, resolve
 from rss_cli.read.raw import check_size
 from rss_cli.settings import Settings
+
+_PERIOD_NAME = re.compile(
+    rf"(?i)({'|'.join(MONTHS)})[a-z]{{0,6}}|(19|20)\d\d(\W?[mq]?\d\d?){{0,2}}( \[yr\d+\])?"
+)
 
 
 class Wide(NamedTuple):
@@ -53,10 +64,8 @@ def widen(table: pa.Table, pivot: Sequence[str], keys: Sequence[str]) -> Wide:
     _, level, labels = load_column(name, table[name], "factor")
     values = load_column(value, table[value], "numeric").values
     moment, level = _row_numbers(table, keys), np.nan_to_num(level, nan=-1).astype(np.int64)
-    order, place = np.lexsort((level, moment)), np.arange(len(table))
-    again = np.empty(len(table), np.int64)
-    again[order] = place - np.maximum.accumulate(place * run_starts(moment[order], level[order]))
-    _, first, row = np.unique(moment * len(table) + again * (level >= 0), True, True)
+    again = earlier_twins(level, moment) * (level >= 0)
+    _, first, row = np.unique(moment * len(table) + again, return_index=True, return_inverse=True)
     try:
         check_size(len(first), len(labels))
     except DataError as error:
@@ -90,6 +99,20 @@ def refuse_long(table: pa.Table, target: str | None) -> None:
                 )
 
 
+def refuse_periods_across(table: pa.Table, target: str | None) -> None:
+    """Stop if most columns are months or years, unless the response is clearly one column."""
+    names = table.column_names
+    periods = [name for name in names if _PERIOD_NAME.fullmatch(name)]
+    if len(periods) < max(10, len(names) / 2) or matches(target or "y", names):
+        return
+    if any(len(table[name].unique()) > 2 for name in periods):  # else they are dummies
+        raise DataError(
+            f"Time runs across this table, in the columns from '{periods[0]}' to '{periods[-1]}'. "
+            "Reshape it to a row for each period and a column for each variable. If the columns "
+            "are variables after all, name one of them with -y."
+        )
+
+
 def _numbers(table: pa.Table, name: str) -> arrow.Values:
     """Equal where the cells are, missing ones included."""
     return np.nan_to_num(load_column(name, table[name]).values, nan=np.inf)
@@ -100,6 +123,7 @@ def _row_numbers(table: pa.Table, keys: Sequence[str]) -> Ints:
     number = np.zeros(len(table), np.int64)
     for name in keys:
         codes = np.unique(_numbers(table, name), return_inverse=True)[1]
-        _, first, index = np.unique(number * len(table) + codes, True, True)
+        pairs = number * len(table) + codes
+        _, first, index = np.unique(pairs, return_index=True, return_inverse=True)
         number = np.argsort(np.argsort(first))[index]
     return number

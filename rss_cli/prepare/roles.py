@@ -83,7 +83,7 @@ def assign_roles(schema: pa.Schema, settings: Settings) -> Roles:
 
     typed = {option: set(named(option, globs=False)) for option in _LISTS}
     chosen = {}
-    for option in _LISTS:
+    for option in _LISTS:  # what a glob finds is dropped if it is unfit; a typed name never is
         rivals = [pair for pair in (*_CONTRADICTIONS, ("exclude", "predictors")) if option in pair]
         unfit: set[str | None] = {n for pair in rivals for one in pair for n in typed.get(one, ())}
         unfit |= set() if option == "exclude" else taken

@@ -78,6 +78,7 @@ def _find(frame: Frame, target: str, timed: bool) -> tuple[Copies, Bools, int]:
     names = [target, *(name for name in frame.columns if name not in (target, frame.weights))]
     same = ~run_starts(y, group)
     whole = _repeated_rows(same, [frame.columns[name].values for name in names], known, group)
+    # Without a time column, repeats count only if they look like the work of a machine.
     whole &= timed or (whole.mean() >= _MATERIAL and _mechanical(whole))
     held = _held(y, same & ~whole, ~same)
     held &= timed or (held.any() and _mechanical(same & ~_idle(y)))
@@ -169,6 +170,7 @@ def _interpolated(y: Floats, stamp: Floats, group: Ints) -> Bools:
     if len(y) < 2 * _FEWEST:
         return found
     rounding = _last_digit(y[scattered(len(y), _SAMPLE)])
+    # A sample first, which dismisses most series, and then every row.
     for rows in (np.arange(len(y) - 2)[scattered(len(y) - 2, _SAMPLE)], np.arange(len(y) - 2)):
         rows = rows[(group[rows] == group[rows + 2]) & (y[rows] != y[rows + 2])]
         before, value, after = y[rows], y[rows + 1], y[rows + 2]

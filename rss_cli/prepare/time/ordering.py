@@ -12,17 +12,18 @@ from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.errors import DataError, UsageError
 from rss_cli.prepare.dataset import TimeAxis
 from rss_cli.prepare.eligibility import named_like_index
-from rss_cli.prepare.frame import Column, Frame, load_column, load_groups, run_starts
-from rss_cli.prepare.roles import Roles
-from rss_cli.prepare.time.finding import (
+from rss_cli.prepare.frame import (
+    Column,
+    Frame,
     count_distinct,
-    found_parts,
-    given_parts,
-    is_hour_ending,
-    named_part,
-    spell_stamps,
-    zoned_clock,
+    load_column,
+    load_groups,
+    run_places,
+    run_starts,
 )
+from rss_cli.prepare.roles import Roles
+from rss_cli.prepare.time.finding import found_parts, given_parts, named_part
+from rss_cli.prepare.time.parts import from_epoch, is_hour_ending, spell_stamps, zoned_clock
 from rss_cli.prepare.time.resampling import combine
 from rss_cli.read import arrow
 from rss_cli.read.cells.date_columns import parse_date
@@ -84,8 +85,7 @@ def ordered_frame(
     if ((later_group < 0) | ((later_group == 0) & (later < 0))).any():
         frame.take(np.lexsort((frame.stamp, frame.group)))
     if not axis.columns:
-        place = np.arange(len(frame), dtype=np.float64)
-        frame.stamp = place - np.maximum.accumulate(place * run_starts(frame.group))
+        frame.stamp = run_places(frame.group).astype(np.float64)
     return frame
 
 
@@ -142,32 +142,38 @@ def merge_repeats(
         group = np.append(frame.group, -1)[frame.position]
         others = [name for name in table.column_names if name not in axis.columns]
         other = separator(table, others, group, np.where(kept, stamps(table, axis), np.nan))
-        finer = other and (named_part(other) or pa.types.is_duration(table[other].type))
         if not other and (line := (table.schema.metadata or {}).get(HEADER_AGAIN)):
             raise DataError(
                 f"The file stacks several tables for the same dates: the header comes again at "
                 f"line {line.decode()}. Put each in a file of its own, or add a column that names "
                 "it and give that to --group."
             )
-        if not resampled or (other and not finer):
-            remedy = (
-                "Use --time to add the time of day, --group if there are several series, or "
-                "--pivot if each row holds one variable"
-            )
-            if finer:
-                remedy = f"Use --time {','.join([*axis.columns, str(other)])}"
-            elif other and (value := lone_value(table, [*roles.group, other], axis.columns)):
-                remedy = f"If each '{other}' is a variable, use --pivot {other},{value}"
-            elif other:
-                remedy = (
-                    f"If each '{other}' is a series, use --group {','.join([*roles.group, other])}"
-                )
+        if not resampled or (other and not _is_time_part(table, other)):
             raise DataError(
                 f"{repeats:,} of {len(frame):,} stamps in {listing(axis.columns)} are repeats, "
-                f"such as {example}. {remedy}. For unordered data, use --time none."
+                f"such as {example}. {_remedy(table, axis, roles, other)}. "
+                "For unordered data, use --time none."
             )
     combine(frame, first, roles.sum)
     frame.notes.append(f"Averaged rows that repeat a time stamp: {repeats:,}, first at {example}.")
+
+
+def _is_time_part(table: pa.Table, name: str) -> bool:
+    return bool(named_part(name) or pa.types.is_duration(table[name].type))
+
+
+def _remedy(table: pa.Table, axis: TimeAxis, roles: Roles, other: str | None) -> str:
+    """What to do about repeated stamps, given any `other` column that tells their rows apart."""
+    if not other:
+        return (
+            "Use --time to add the time of day, --group if there are several series, or "
+            "--pivot if each row holds one variable"
+        )
+    if _is_time_part(table, other):
+        return f"Use --time {','.join([*axis.columns, other])}"
+    if value := lone_value(table, [*roles.group, other], axis.columns):
+        return f"If each '{other}' is a variable, use --pivot {other},{value}"
+    return f"If each '{other}' is a series, use --group {','.join([*roles.group, other])}"
 
 
 def lone_value(table: pa.Table, by: Sequence[str], time: Collection[str] = ()) -> str | None:
@@ -185,6 +191,7 @@ def lone_value(table: pa.Table, by: Sequence[str], time: Collection[str] = ()) -
 
 
 def stamps(table: pa.Table, axis: TimeAxis) -> Floats:
+    """Each row's stamp on the axis' clock; NaN if it has none."""
     for name, part in zip(axis.columns, axis.parts, strict=True):
         cells = table[name]
         if (part == "date") != pa.types.is_timestamp(cells.type) and cells.null_count < len(cells):
@@ -217,7 +224,7 @@ def _span(text: str, option: str, axis: TimeAxis, settings: Settings) -> tuple[f
         except ValueError:
             raise UsageError(f"{option} takes a number, as '{axis.columns[0]}' holds.") from None
         if axis.kind == "calendar":
-            number *= 1e3 if number > 1e11 else 1e6
+            number = float(from_epoch(number))
         return number, number
     span = parse_date(text, settings.date_format)
     if span is None:

@@ -12,9 +12,8 @@ from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.errors import DataError, UsageError
 from rss_cli.prepare.dataset import Periods, Scale
 from rss_cli.prepare.frame import Frame, run_starts
-from rss_cli.prepare.time.finding import month_starts, months_of
 from rss_cli.prepare.time.stepping import describe_step, infer_scale, measure, tick_length
-from rss_cli.read.cells.dates import DAY, HOUR, MINUTE, SECOND, weekday
+from rss_cli.read.cells.dates import DAY, HOUR, MINUTE, SECOND, month_starts, months_of, weekday
 
 # Each unit's spellings, its length, and whether that is in months.
 _UNITS = (

@@ -9,8 +9,8 @@ import numpy as np
 from rss_cli.arrays import Floats
 from rss_cli.prepare.dataset import TimeAxis
 from rss_cli.prepare.frame import Column, Frame
-from rss_cli.prepare.time.finding import month_starts, months_of, named_part
-from rss_cli.read.cells.dates import DAY, HOUR, MINUTE, weekday
+from rss_cli.prepare.time.finding import named_part
+from rss_cli.read.cells.dates import DAY, HOUR, MINUTE, month_starts, months_of, weekday
 from rss_cli.stats.rows import scattered
 
 Part = tuple[Floats, float]  # a count on each row, and after how many it starts again
@@ -32,9 +32,8 @@ def restating(frame: Frame, axis: TimeAxis, names: Iterable[str]) -> list[str]:
     share, found = (between - start) / (end - start or 1), []
     for name in names:
         first, middle, last = frame.columns[name].values[probes].real.tolist()
-        if first % 1 > 0 and abs(first + share * (last - first) - middle) > 0.01 * abs(
-            last - first
-        ):
+        rise = last - first
+        if first % 1 > 0 and abs(first + share * rise - middle) > 0.01 * abs(rise):
             continue  # neither whole nor straight, like most measurements
         column = frame.columns[name].holding(frame.columns[name].values[rows])
         known = ~np.isnan(column.values)

@@ -67,9 +67,8 @@ def _serial(columns: Sequence[Floats], key: Floats, group: Ints) -> bool:
         )
         means = np.array([np.bincount(series, part) / np.bincount(series) for part in table.T])
         table -= means.T[series]
-        rest = (
-            table[:, 3] - table[:, :3] @ np.linalg.lstsq(table[:, :3], table[:, 3], rcond=None)[0]
-        )
+        cubic, ranks = table[:, :3], table[:, 3]
+        rest = ranks - cubic @ np.linalg.lstsq(cubic, ranks)[0]
         # Three standard errors, a little more for many columns: chance rarely gets that far.
         bar = max(_WEAK, (3 + np.log10(len(columns)) / 2) / np.sqrt(n))
         if rest[1:] @ rest[:-1] > bar * (rest @ rest) + 1e-9:

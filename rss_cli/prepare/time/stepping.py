@@ -10,8 +10,7 @@ from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.errors import DataError
 from rss_cli.prepare.dataset import Scale
 from rss_cli.prepare.frame import run_starts
-from rss_cli.prepare.time.finding import months_of
-from rss_cli.read.cells.dates import DAY, HOUR, MINUTE, SECOND, weekday
+from rss_cli.read.cells.dates import DAY, HOUR, MINUTE, SECOND, months_of, weekday
 
 _MONTH = 365.25 / 12 * DAY
 _UNITS = {"day": DAY, "hour": HOUR, "minute": MINUTE, "second": SECOND}

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rss_cli.arrays import Bools, Ints
+from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.read.arrow import Values
 from rss_cli.read.cells.spellings import Cells, whole_numbers
 
@@ -167,6 +167,7 @@ def _reference(known: Spelling) -> str:
 
 
 def _fields(known: Spelling, digits: Values, order: str) -> dict[str, Values]:
+    """The numbers in cells of one spelling, and under "short" whether years have two digits."""
     fields = {key: whole_numbers(digits[:, span]) for key, span in known.digits.items()}
     if "a" in fields:
         day, month, year = _ORDERS[order if "c" in fields or order != "ymd" else "dmy"]
@@ -203,15 +204,15 @@ def _days(fields: dict[str, Values]) -> tuple[Ints, Bools]:
     span = np.arange(earliest, months.max() + 2).astype("M8[M]").astype("M8[D]").astype(np.int64)
     first, following = span[months - earliest], span[months - earliest + 1]
     valid = (year >= 1000) & (year < 3000)
-    if "week" in fields:  # ISO: week 1 holds 4 January
-        monday = first + 3 - (first + 6) % 7
+    if "week" in fields:
         week = fields["week"]
-        return monday + 7 * (week - 1), valid & (week > 0) & (week < 54)
+        return week_starts(first * DAY, week) // DAY, valid & (week > 0) & (week < 54)
     valid &= (month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first)
     return first + day - 1, valid
 
 
 def _time_of_day(known: Spelling, fields: dict[str, Values]) -> tuple[Ints, Bools, Ints]:
+    """Microseconds since midnight, whether a clock has such a time, and its offset from UTC."""
     hour, minute, second, east, east_minute = (
         fields.get(key, np.array(0)) for key in ("hour", "minute", "second", "east", "east_minute")
     )
@@ -229,3 +230,19 @@ def _time_of_day(known: Spelling, fields: dict[str, Values]) -> tuple[Ints, Bool
 def weekday(stamp: Any) -> Any:
     """From 0 for Monday, of a stamp or an array of them. 1970 began on a Thursday."""
     return (stamp // DAY + 3) % 7
+
+
+def week_starts(new_year: Any, week: Any) -> Any:
+    """The Monday of an ISO week, given the stamp of 1 January. Week 1 holds 4 January."""
+    fourth = new_year + 3 * DAY
+    return fourth + (7 * (week - 1) - weekday(fourth)) * DAY
+
+
+def month_starts(months: Floats) -> Floats:
+    """The stamps at which months, counted from January 1970, begin."""
+    return months.astype(np.int64).astype("M8[M]").astype("M8[us]").astype(np.float64)
+
+
+def months_of(stamp: Floats) -> Floats:
+    """The month of each stamp, counted from January 1970."""
+    return stamp.astype(np.int64).astype("M8[us]").astype("M8[M]").astype(np.float64)
