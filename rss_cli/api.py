@@ -14,21 +14,21 @@ from rss_cli import files
 from rss_cli.artifacts import artifact
 from rss_cli.artifacts.opening import open_input, open_result, resume
 from rss_cli.artifacts.outputs import spare_source, staleness
-from rss_cli.config import read_config
 from rss_cli.errors import StrictError, UsageError
 from rss_cli.method import pipeline
 from rss_cli.method.job import Analysis, Input
 from rss_cli.method.results import Diagnosis, Doubt, Result
 from rss_cli.settings import (
-    Options,
     PrepareOptions,
     ReadOptions,
     RectifyOptions,
     Settings,
     Stage,
-    StepwiseOptions,
     overlaid,
 )
+from rss_cli.settings.config import read_config
+from rss_cli.settings.declaring import Options
+from rss_cli.settings.stepwise import StepwiseOptions
 
 if TYPE_CHECKING:
     import pandas as pd

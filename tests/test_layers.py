@@ -8,8 +8,8 @@ import rss_cli
 
 ROOT = Path(rss_cli.__file__).parent
 # From the bottom. Single modules that are not listed lie beneath them all.
-LAYERS = ["stats", "read", "prepare", "method", "artifacts", "prediction", "batch", "studies"]
-LAYERS += ["changes", "views", "api", "commands", "__main__"]
+LAYERS = ["settings", "stats", "read", "prepare", "method", "artifacts", "prediction", "batch"]
+LAYERS += ["studies", "changes", "views", "api", "commands", "__main__"]
 
 
 def imports():

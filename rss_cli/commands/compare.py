@@ -1,3 +1,5 @@
+"""`rss compare`."""
+
 from typing import Annotated, Literal
 
 from rss_cli.commands.options import (

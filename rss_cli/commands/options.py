@@ -14,7 +14,8 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 import typer
 
 from rss_cli.errors import UsageError
-from rss_cli.settings import PANELS, Names, Options, flag, held_type, overlaid
+from rss_cli.settings import PANELS, flag, overlaid
+from rss_cli.settings.declaring import Names, Options, held_type
 from rss_cli.wording import in_words
 
 Given = dict[str, Any]  # the settings that the user typed, by field name
@@ -79,7 +80,7 @@ def _configure(context: typer.Context, path: str | None) -> str | None:
     """Make a config file's values the defaults, as the words that would be typed."""
     if path is None or context.resilient_parsing:
         return path
-    from rss_cli.config import read_config
+    from rss_cli.settings.config import read_config
 
     parameters = context.command.params
     several = {str(each.name): each.multiple for each in parameters if each.opts[0][0] == "-"}

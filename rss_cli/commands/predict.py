@@ -1,3 +1,5 @@
+"""`rss predict`."""
+
 from typing import Annotated, Literal
 
 import typer

@@ -1,3 +1,5 @@
+"""`rss simulate`."""
+
 from typing import Annotated
 
 from rss_cli.commands.options import OUTPUT, FormatWithoutNames, Jobs, Quiet, Scheduler, option

@@ -1,8 +1,8 @@
-"""rss stepwise"""
+"""`rss stepwise`."""
 
 from rss_cli.commands.options import Data, Format, Given, Quiet, Strict, takes_settings
 from rss_cli.commands.streams import Streams
-from rss_cli.settings import StepwiseOptions
+from rss_cli.settings.stepwise import StepwiseOptions
 
 
 @takes_settings(StepwiseOptions, without=("method",))

@@ -19,7 +19,8 @@ from rss_cli.method.select.clean import clean
 from rss_cli.prepare.dataset import Dataset
 from rss_cli.progress import SILENT, Progress
 from rss_cli.read.names import listing
-from rss_cli.settings import Settings, Stepping
+from rss_cli.settings import Settings
+from rss_cli.settings.stepwise import Stepping
 from rss_cli.stats.linear.least_squares import least_squares
 from rss_cli.stats.search.criteria import HIGH_DIMENSIONAL
 from rss_cli.stats.search.moves import Move, Regression

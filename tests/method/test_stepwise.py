@@ -10,7 +10,7 @@ from textbook import HALD, LONGLEY, LONGLEY_INTERCEPT, LONGLEY_SLOPES
 from rss_cli.artifacts.opening import open_input
 from rss_cli.errors import DataError, UsageError
 from rss_cli.method.stepwise import stepwise
-from rss_cli.settings import Stepping
+from rss_cli.settings.stepwise import Stepping
 
 
 def frame(z):
