@@ -20,12 +20,15 @@ from rss_cli.read.source import Source
 from rss_cli.settings import Settings, flag, overlaid
 
 
-def open_input(data: Any, given: Mapping[str, Any], outputs: Sequence[str] = ()) -> Input:
+def open_input(
+    data: Any, given: Mapping[str, Any], outputs: Sequence[str] = (), content: bytes | None = None
+) -> Input:
     """Read a path, "-", a DataFrame or an Arrow table. `given` overrides an artifact's options.
 
     It is an error if one of `outputs` would replace the data that an artifact was made from.
+    `content` is as in `read`.
     """
-    opened = _open(data, given)
+    opened = _open(data, given, content)
     for output in outputs if opened.saved else ():
         spare_source(output, opened.source, opened.path)
     # Columns in one piece reach NumPy without a copy, which the heap would never give back.
@@ -46,9 +49,9 @@ def open_result(path: str, outputs: Sequence[str] = ()) -> Result:
     return replace(found.result, warnings=found.result.warnings + staleness(path))
 
 
-def _open(data: Any, given: Mapping[str, Any]) -> Input:
+def _open(data: Any, given: Mapping[str, Any], content: bytes | None) -> Input:
     settings = Settings(**given)
-    source = read(data, settings)
+    source = read(data, settings, content)
     path = str(data) if isinstance(data, str | Path) and not files.is_stream(data) else None
     found = artifact.restore(source)
     if found is None:

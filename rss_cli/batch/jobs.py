@@ -1,4 +1,4 @@
-"""Selection jobs: one, or one for each file, --by value and response."""
+"""A batch of selection jobs: one for each file, --by value and response."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from rss_cli.artifacts import artifact
 from rss_cli.batch.executor import Ready, Workers, parallel_map
 from rss_cli.batch.parsing import Unparsed, is_data_file
 from rss_cli.batch.parts import split
-from rss_cli.batch.workdir import Slot
+from rss_cli.batch.workdir import Slot, kept_stages
 from rss_cli.errors import DataError, RssError, UsageError
 from rss_cli.method.job import Analysis, Input
 from rss_cli.method.pipeline import analyse
@@ -50,35 +50,6 @@ class _Reply(NamedTuple):
     artifacts: Sequence[tuple[Stage, bytes]] = ()
 
 
-def select_one(
-    given: Input,
-    workdir: Path | None = None,
-    output: Path | str | None = None,
-    progress: Progress = SILENT,
-    keep_stages: bool = True,
-) -> Result:
-    """Run one job in this process, or take its result from `workdir`."""
-    slot, stages = None, _stages(keep_stages)
-    if workdir is not None:
-        files.make_folder(workdir, [given.path] if given.path else [])
-        slot = Slot.of_input(workdir, given)
-        if result := _finished(slot, given, stages):
-            if output is not None:
-                files.write_bytes(output, slot.path().read_bytes())
-            return result
-
-    def save(analysis: Analysis) -> None:
-        if slot and analysis.result.stage in stages:
-            artifact.write(analysis, slot.path(cast(Stage, analysis.result.stage)))
-
-    analysis = analyse(given, "select", progress, save)
-    if slot:
-        slot.tidy(stages)
-    if output is not None:
-        artifact.write(analysis, output)
-    return analysis.result
-
-
 def select_many(
     inputs: Sequence[str],
     given: Mapping[str, Any],
@@ -97,7 +68,7 @@ def select_many(
         files.make_folder(workdir, inputs)
     responses: list[str | None] = [*dict.fromkeys(targets)] or [None]
     protected = {os.path.realpath(name) for name in inputs}
-    stages = _stages(keep_stages) if workdir else ()
+    stages = kept_stages(keep_stages) if workdir else ()
     total = len(inputs) * len(responses)  # grows as --by splits each file
 
     def jobs() -> Iterator[_Job | Ready[_Reply]]:
@@ -124,10 +95,6 @@ def select_many(
         for done, reply in enumerate(replies, 1):
             progress("Jobs", done, total)
             yield _saved(reply)
-
-
-def _stages(keep_stages: bool) -> Sequence[Stage]:
-    return STAGES if keep_stages else STAGES[-1:]
 
 
 def _opened(
@@ -183,17 +150,11 @@ def _plan(
 
 
 def _finished(slot: Slot, data: Input | Unparsed, stages: Sequence[Stage]) -> Result | None:
-    if not slot.path().exists():
+    if isinstance(data, Input):
+        return slot.result_for(data, stages)
+    if not slot.path().exists():  # spares hashing the file
         return None
-    if isinstance(data, Unparsed):
-        name = data.name
-        result = slot.finished(stages, files.digest(name), Settings(**data.given), None)
-    else:
-        name = data.source.name
-        # A job that starts from an artifact need not have run the earlier stages.
-        needed = stages[-1:] if data.saved else stages
-        result = slot.finished(needed, data.source.digest, data.settings, data.by)
-    return result and replace(result, input=name)
+    return slot.finished(stages, data.name, files.digest(data.name), Settings(**data.given), None)
 
 
 def _run(job: _Job) -> _Reply:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,7 +11,6 @@ from typing import Any
 from rss_cli import files
 from rss_cli.artifacts.opening import open_input
 from rss_cli.artifacts.outputs import header
-from rss_cli.errors import DataError
 from rss_cli.method.job import Input
 
 
@@ -36,14 +34,7 @@ class Unparsed:
         return replace(self, content=Path(self.name).read_bytes(), origin=files.origin(self.name))
 
     def parse(self) -> Input:
+        opened = open_input(self.name, self.given, (), self.content)
         if self.content is None:
-            return open_input(self.name, self.given)
-        with tempfile.TemporaryDirectory() as folder:
-            copy = Path(folder, "data")
-            copy.write_bytes(self.content)
-            try:
-                opened = open_input(copy, self.given)
-            except DataError as error:
-                raise DataError(str(error).replace(str(copy), self.name)) from None
-        source = replace(opened.source, name=self.name, origin=self.origin)
-        return replace(opened, source=source, path=self.name)
+            return opened
+        return replace(opened, source=replace(opened.source, origin=self.origin))

@@ -6,7 +6,7 @@ import os
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +17,13 @@ from rss_cli.errors import RssError
 from rss_cli.method.job import Input
 from rss_cli.method.results import Result
 from rss_cli.read.names import resolve
-from rss_cli.settings import Settings, Stage
+from rss_cli.settings import STAGES, Settings, Stage
 
 STALE = ".stale"  # is added to the name of an artifact whose job has since failed
+
+
+def kept_stages(keep_all: bool) -> Sequence[Stage]:
+    return STAGES if keep_all else STAGES[-1:]
 
 
 @dataclass(frozen=True)
@@ -50,14 +54,18 @@ class Slot:
     def path(self, stage: Stage = "select") -> Path:
         return self.folder / (self.name + ENDINGS[stage])
 
+    def result_for(self, given: Input, stages: Sequence[Stage]) -> Result | None:
+        # A job that starts from an artifact need not have run the earlier stages.
+        needed, source = stages[-1:] if given.saved else stages, given.source
+        return self.finished(needed, source.name, source.digest, given.settings, given.by)
+
     def finished(
-        self, stages: Sequence[Stage], digest: str | None, settings: Settings, by: object
+        self, stages: Sequence[Stage], name: str, digest: str | None, settings: Settings, by: object
     ) -> Result | None:
         """The saved result, if the artifacts are whole and nothing they came from has changed."""
-        result = None
+        if not all(self.path(stage).is_file() for stage in stages):
+            return None
         for stage in stages:
-            if not self.path(stage).is_file():
-                return None
             try:
                 found = artifact.load(self.path(stage))
             except RssError:
@@ -66,7 +74,7 @@ class Slot:
             saved = (found.version, result.stage, result.digest, result.settings, result.by)
             if saved != (__version__, stage, digest, settings, by):
                 return None
-        return result
+        return replace(result, input=name)
 
     def tidy(self, written: Collection[Stage]) -> None:
         """Remove what is left of earlier runs, now that there is a new result."""
@@ -98,9 +106,8 @@ def retire(
         # A file name without a plain letter or digit leaves no word in its jobs' names.
         for slot in others[word] if named else [s for group in others.values() for s in group]:
             paths = [slot.path(stage) for stage in ENDINGS]
-            if _is_job_of(slot, name, targets, by) and protected.isdisjoint(
-                map(os.path.realpath, paths)
-            ):
+            is_input = any(os.path.realpath(path) in protected for path in paths)
+            if _is_job_of(slot, name, targets, by) and not is_input:
                 for path in filter(Path.exists, paths):
                     path.replace(f"{path}{STALE}")
                 yield Path(f"{slot.path()}{STALE}")

@@ -74,8 +74,7 @@ def select(
     """
     from rss_cli.artifacts.opening import open_input
     from rss_cli.artifacts.outputs import mark_stale, unmark
-    from rss_cli.batch.executor import Workers
-    from rss_cli.batch.jobs import select_many, select_one
+    from rss_cli.batch.single import select_one
     from rss_cli.batch.workdir import retire
     from rss_cli.method.results import Doubt
 
@@ -105,6 +104,9 @@ def select(
         return select_one(opened, workdir, output, streams.progress, keep)
 
     def run_batch() -> Generator["Outcome", None, None]:
+        from rss_cli.batch.executor import Workers
+        from rss_cli.batch.jobs import select_many
+
         workers = Workers(jobs, scheduler)
         return select_many(data, given, targets, by or (), workdir, workers, streams.progress, keep)
 

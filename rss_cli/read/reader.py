@@ -30,11 +30,18 @@ _PARQUET = rb"PAR1(?![ -~\t\r\n]{4})"  # not a text file whose first column is P
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
-def read(data: str | os.PathLike[str] | pd.DataFrame | pa.Table, settings: Settings) -> Source:
-    """Read a file, a folder of Parquet files, "-" for stdin, a DataFrame or an Arrow table."""
+def read(
+    data: str | os.PathLike[str] | pd.DataFrame | pa.Table,
+    settings: Settings,
+    content: bytes | None = None,
+) -> Source:
+    """Read a file, a folder of Parquet files, "-" for stdin, a DataFrame or an Arrow table.
+
+    `content` stands for the bytes of a file that lies on another machine.
+    """
     name = os.fspath(data) if isinstance(data, str | os.PathLike) else "table"
     try:
-        found, digest = _load(data, settings)
+        found, digest = _load(data, settings) if content is None else _hashed(content, settings)
         if isinstance(found, pa.Table):
             if tables.is_artifact(found.schema):
                 return Source(name, digest, found)
@@ -52,16 +59,20 @@ def read(data: str | os.PathLike[str] | pd.DataFrame | pa.Table, settings: Setti
 
 
 def _load(data: object, settings: Settings) -> tuple[Raw | pa.Table, str]:
-    digest = hashlib.sha256()
+    """What the data holds, and its digest."""
     if not isinstance(data, str | os.PathLike) or (data != "-" and Path(data).is_dir()):
         table = _whole_table(data)
         with pa.ipc.new_stream(sink := pa.BufferOutputStream(), table.schema) as stream:
             stream.write_table(table)
-        digest.update(sink.getvalue())
-        return table, digest.hexdigest()
+        return table, hashlib.sha256(sink.getvalue()).hexdigest()
     if data == "-" and (sys.stdin is None or sys.stdin.isatty()):
         raise DataError("Nothing is piped in.")
-    content = sys.stdin.buffer.read() if data == "-" else Path(data).read_bytes()
+    return _hashed(sys.stdin.buffer.read() if data == "-" else Path(data).read_bytes(), settings)
+
+
+def _hashed(content: bytes, settings: Settings) -> tuple[Raw | pa.Table, str]:
+    """Parse the content while another thread works out its digest."""
+    digest = hashlib.sha256()
     hashing = Thread(target=digest.update, args=(content,))
     hashing.start()
     found = _parse(_unpacked(content), settings)

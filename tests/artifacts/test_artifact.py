@@ -262,7 +262,7 @@ def test_every_format_stays_readable(number, stage):
 def test_artifacts_need_no_pandas_and_plain_files_no_parquet():
     script = (
         "import sys; from rss_cli.artifacts.opening import open_input\n"
-        "from rss_cli.batch.jobs import select_one\n"
+        "from rss_cli.batch.single import select_one\n"
         "select_one(given := open_input('data.csv', {}))\n"
         "assert 'pyarrow.parquet' not in sys.modules\n"
         "select_one(given, output='s.parquet'); open_input('s.parquet', {})\n"

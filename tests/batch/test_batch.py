@@ -10,10 +10,10 @@ import rss_cli
 from rss_cli import files
 from rss_cli.artifacts import artifact
 from rss_cli.artifacts.opening import open_input
-from rss_cli.batch import jobs as batch
-from rss_cli.batch import parsing, parts, workdir
+from rss_cli.batch import parsing, parts, single, workdir
 from rss_cli.batch.executor import Workers
-from rss_cli.batch.jobs import select_many, select_one
+from rss_cli.batch.jobs import select_many
+from rss_cli.batch.single import select_one
 from rss_cli.errors import UsageError
 
 WORK = Path("work")
@@ -184,7 +184,7 @@ def test_a_cluster_parses_files_that_it_cannot_see(tmp_path, monkeypatch):
 
 def test_a_single_job_resumes_from_a_batch(monkeypatch):
     (job,) = run([save(station(), "a.csv")], workdir=WORK, keep_stages=True)
-    monkeypatch.setattr(batch, "analyse", None)
+    monkeypatch.setattr(single, "analyse", None)
     result = select_one(open_input("./a.csv", {"target": "PM10"}), WORK, "out.parquet")
     assert_identical(result, replace(job.result, input="./a.csv"))
     assert_identical(rss_cli.load("out.parquet"), job.result)
