@@ -6,8 +6,8 @@ import signal
 import sys
 import warnings
 
-from rss_cli.batch.pool import ONE_THREAD, SELDOM
 from rss_cli.commands.streams import Streams, explain, set_up
+from rss_cli.startup import ONE_THREAD, SELDOM
 
 
 def main() -> None:

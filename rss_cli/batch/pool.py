@@ -5,13 +5,6 @@ from typing import Any, Protocol
 
 from rss_cli.errors import DataError
 
-# The environment that keeps BLAS and Arrow to one thread.
-ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
-)
-# New objects between garbage collections. Imports make many of them and no garbage.
-SELDOM = 200_000
-
 
 class WorkerLost(DataError):
     """A worker died while a job was waiting for it or running on it."""

@@ -19,7 +19,8 @@ from typing import Any
 
 import loky
 
-from rss_cli.batch.pool import ONE_THREAD, SELDOM, WorkerLost
+from rss_cli.batch.pool import WorkerLost
+from rss_cli.startup import ONE_THREAD, SELDOM, defer_numpy_tools
 
 
 class Processes:
@@ -87,3 +88,4 @@ def _set_up(lifeline: Connection) -> None:
         os._exit(1)
 
     threading.Thread(target=stop_with_parent, daemon=True).start()
+    defer_numpy_tools()

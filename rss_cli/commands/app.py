@@ -1,14 +1,16 @@
 """The Typer application, and the one place where errors become exit statuses."""
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import wraps
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from rss_cli import __version__
 from rss_cli.commands.streams import FAILURES, Streams, explain
+from rss_cli.startup import defer_numpy_tools
 
 # Each is the function of that name in the module of that name, under its help panel.
 COMMANDS = {
@@ -56,6 +58,17 @@ def _help(function: object) -> str:
     )
 
 
+def _started(command: Callable[..., None]) -> Callable[..., None]:
+    """The command, which loads NumPy only once its arguments are parsed, and so not for --help."""
+
+    @wraps(command)
+    def start(**values: Any) -> None:
+        defer_numpy_tools()
+        command(**values)
+
+    return start
+
+
 def build(names: Sequence[str] = tuple(COMMANDS)) -> typer.Typer:
     """The application with the named commands."""
     app = typer.Typer(
@@ -67,7 +80,7 @@ def build(names: Sequence[str] = tuple(COMMANDS)) -> typer.Typer:
     for name in names:
         identifier = name.replace("-", "_")
         command = getattr(import_module(f"rss_cli.commands.{identifier}"), identifier)
-        app.command(name, help=_help(command), rich_help_panel=COMMANDS[name])(command)
+        app.command(name, help=_help(command), rich_help_panel=COMMANDS[name])(_started(command))
     return app
 
 

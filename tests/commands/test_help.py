@@ -31,6 +31,13 @@ def test_a_run_loads_only_what_it_needs(data):
     modules = loaded("select data.csv --format json", data.parent)
     assert "rss_cli.method.select.stage" in modules
     assert not modules & {"rich", "pandas", "pydantic", "rss_cli.commands.report"}
+    assert not modules & {"rss_cli.batch.jobs", "unittest", "numpy.f2py.f2py2e"}
+
+
+def test_deferred_parts_of_numpy_still_work():
+    script = "from rss_cli.startup import defer_numpy_tools; defer_numpy_tools(); "
+    script += "import scipy.special; from numpy.testing import assert_equal; assert_equal(1, 1)"
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 @pytest.mark.parametrize("command", ["", *COMMANDS])
