@@ -60,9 +60,6 @@ class Stepwise:
 
 
 def stepwise(given: Input, stepping: Stepping, progress: Progress = SILENT) -> Stepwise:
-    direction, rule, max_size = stepping.direction, stepping.rule, stepping.max_size
-    alpha, alpha_remove = stepping.alpha, stepping.alpha_remove
-    criterion = None if stepping.criterion == "auto" else stepping.criterion
     dataset, result, notes = _analyse(given, stepping.robust, progress)
     variables = dataset.layout.variables
     forced = np.array([variable.forced for variable in variables], dtype=bool)
@@ -71,24 +68,7 @@ def stepwise(given: Input, stepping: Stepping, progress: Progress = SILENT) -> S
     regression = Regression(cleaned.z, dataset.owner, forced, cleaned.dof)
     if cleaned.dof <= max(regression.rank, 1):
         raise DataError(f"Too few rows: {rows:,} complete rows leave nothing to test a step with.")
-    if direction == "backward" and terms >= cleaned.dof:
-        raise DataError(
-            f"Backward elimination starts from all {terms:,} terms, which {rows:,} rows cannot "
-            "fit. Use --direction forward."
-        )
-    wide = terms >= cleaned.dof or terms > max(cleaned.dof / 2, _FEW_TERMS)
-    if wide and direction != "backward" and not (criterion or alpha or alpha_remove):
-        criterion = "hdbic"
-        notes.append(
-            f"{terms:,} terms are too many for {rows:,} rows: a 5% test would keep admitting "
-            "noise, so HDBIC decides. --alpha gives the tests."
-        )
-    if criterion:
-        greedy = criterion in HIGH_DIMENSIONAL and direction == "forward"
-        plan = Plan(direction, rule or ("oga" if greedy else "f"), criterion, max_size=max_size)
-    else:
-        alpha = alpha or min(Settings.alpha, alpha_remove or 1)
-        plan = Plan(direction, rule or "f", "bic", alpha, alpha_remove or alpha, max_size)
+    plan = _plan(stepping, rows, terms, cleaned.dof, notes)
     path = Path(regression, plan, rows, lambda done: progress("Stepping", done, 0))
 
     def step(move: Move) -> Step:
@@ -116,6 +96,30 @@ def stepwise(given: Input, stepping: Stepping, progress: Progress = SILENT) -> S
         intercept=_intercept(dataset, result, slopes),
         r_squared=1 - regression.rss,
     )
+
+
+def _plan(stepping: Stepping, rows: int, terms: int, dof: int, notes: list[str]) -> Plan:
+    """The options, with those left open settled by the shape of the data."""
+    direction, rule, max_size = stepping.direction, stepping.rule, stepping.max_size
+    alpha, alpha_remove = stepping.alpha, stepping.alpha_remove
+    criterion = None if stepping.criterion == "auto" else stepping.criterion
+    if direction == "backward" and terms >= dof:
+        raise DataError(
+            f"Backward elimination starts from all {terms:,} terms, which {rows:,} rows cannot "
+            "fit. Use --direction forward."
+        )
+    wide = terms >= dof or terms > max(dof / 2, _FEW_TERMS)
+    if wide and direction != "backward" and not (criterion or alpha or alpha_remove):
+        criterion = "hdbic"
+        notes.append(
+            f"{terms:,} terms are too many for {rows:,} rows: a 5% test would keep admitting "
+            "noise, so HDBIC decides. --alpha gives the tests."
+        )
+    if criterion:
+        greedy = criterion in HIGH_DIMENSIONAL and direction == "forward"
+        return Plan(direction, rule or ("oga" if greedy else "f"), criterion, max_size=max_size)
+    alpha = alpha or min(Settings.alpha, alpha_remove or 1)
+    return Plan(direction, rule or "f", "bic", alpha, alpha_remove or alpha, max_size)
 
 
 def _analyse(given: Input, robust: bool, progress: Progress) -> tuple[Dataset, Result, list[str]]:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rss_cli.arrays import Floats, Ints
+from rss_cli.stats.search.oga import first_least
 from rss_cli.threads import each
 
 # On columns of unit length, by their bytes: above the rounding error of their products. It also
@@ -62,19 +63,14 @@ class _Search:
         self.ridge = RIDGES[z.itemsize]
         length = np.sqrt(np.where(gram.diagonal() > 0, gram.diagonal(), 1))
         self.gram = gram / length / length[:, None] + self.ridge * np.eye(len(gram))
-        self.dof, self.bundles, self.prices, self.owner, self.most = (
-            dof,
-            bundles,
-            prices,
-            owner,
-            most,
-        )
+        self.bundles, self.prices, self.owner = bundles, prices, owner
+        self.dof, self.most = dof, most
         self.member = np.zeros((len(bundles), len(gram)))
         for k, bundle in enumerate(bundles):
             self.member[k, bundle] = 1
         self.sizes = self.member.sum(axis=1)
         self.covers = self.member @ self.member.T == self.sizes  # [a, b]: a has all of b's columns
-        self.batches = []
+        self.batches = []  # bundles of one size are solved together
         for size in np.unique(self.sizes):
             which = np.flatnonzero(self.sizes == size)
             index = np.array([bundles[k] for k in which.tolist()])
@@ -83,7 +79,7 @@ class _Search:
     def best_from(self, base: list[int]) -> tuple[list[int], float]:
         """This model or one with a bundle more, in place of any that it covers; and its value."""
         own, values = self._values(base)
-        best = int(np.argmax(values <= values.min() + _PROGRESS))
+        best = int(first_least(values, _PROGRESS))
         if values[best] >= own - _PROGRESS:
             return base, own
         return [k for k in base if not self.covers[best, k]] + [best], float(values[best])

@@ -6,11 +6,8 @@ import numpy as np
 
 from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.stats.linear.gram import DEPENDENT, eliminate
-from rss_cli.stats.search.oga import follow, oga_steps
+from rss_cli.stats.search.oga import PROGRESS, first_least, follow, oga_steps
 from rss_cli.stats.search.problems import Problems, Subsets
-
-# A move must lower the criterion by more than rounding error can.
-_PROGRESS = 1e-6
 
 
 def stepwise_subsets(
@@ -49,9 +46,10 @@ def oga_subsets(
     path = follow(_Fits(problems), widths, np.zeros(len(widths), dtype=bool), steps)
     columns = np.cumsum(np.pad(widths[path.order], ((0, 0), (1, 0))), axis=1)
     value = problems.criterion(everyone[:, None], path.rss, columns)
-    length = np.argmax(value <= value.min(axis=1)[:, None] + _PROGRESS, axis=1)
+    length = first_least(value)
     best, least = np.zeros((len(grams), len(widths)), dtype=bool), value[everyone, length]
     best[everyone[:, None], path.order] = np.arange(steps) < length[:, None]
+    # Trim: a variable stays only if the model as cut is worse without it.
     which, variable = np.nonzero(best)
     without = best[which]
     without[np.arange(len(which)), variable] = False
@@ -73,13 +71,13 @@ def descend(problems: Problems) -> None:
         which, value = which[moved], value[moved]
         reached[which] = value
         toggled = fits.toggled(which)
-        variable = np.argmax(toggled <= toggled.min(axis=1)[:, None] + _PROGRESS, axis=1)
-        better = toggled.min(axis=1) < value - _PROGRESS
+        variable = first_least(toggled)
+        better = toggled.min(axis=1) < value - PROGRESS
         fits.toggle(which[better], variable[better])
         if not better.all():
             stuck = which[~better]
             exchanged, leaving, entering = fits.exchange(stuck)
-            helps = exchanged < value[~better] - _PROGRESS
+            helps = exchanged < value[~better] - PROGRESS
             fits.toggle(stuck[helps], leaving[helps])
             fits.toggle(stuck[helps], entering[helps])
             which = np.append(which[better], stuck[helps])
@@ -118,9 +116,8 @@ class _Fits:
         sign, first = 1 - 2 * models, problems.starts
         # The RSS changes by g' G^-1 g: G is the variable's block, g its part of the last column.
         pivot = sign * self.swept[which[:, None], first, first]
-        change = self.swept[which[:, None], first, -1] ** 2 / np.where(
-            pivot > DEPENDENT, pivot, np.inf
-        )
+        cross = self.swept[which[:, None], first, -1]
+        change = cross**2 / np.where(pivot > DEPENDENT, pivot, np.inf)
         for variable in np.flatnonzero(problems.widths > 1):
             index = np.append(first[variable] + np.arange(problems.widths[variable]), -1)
             block = sign[:, variable, None, None] * self.swept[np.ix_(which, index, index)]
@@ -136,14 +133,14 @@ class _Fits:
         """The best exchange of one-column variables: its criterion, who leaves and who enters."""
         problems, models = self.problems, self.models[which]
         first, batch = problems.starts, np.arange(len(which))
-        pivot, cross = (
-            self.swept[which[:, None], first, first],
-            self.swept[which[:, None], first, -1],
-        )
+        pivot = self.swept[which[:, None], first, first]
+        cross = self.swept[which[:, None], first, -1]
         single = problems.widths == 1
         members = models & single & (pivot < -DEPENDENT)
         inside = np.argsort(~members, axis=1, kind="stable")[:, : members.sum(axis=1).max() + 1]
         at = batch[:, None], inside
+        # Dropping a member gives back slope^2 / inverse of the RSS, and changes by `link` what
+        # each outsider can explain. Axes are (problem, member, outsider).
         link = self.swept[which[:, None, None], first[inside][:, :, None], first]
         inverse, slope = np.where(members[at], -pivot[at], 1)[:, :, None], cross[at][:, :, None]
         left = pivot[:, None] + link**2 / inverse

@@ -1,4 +1,4 @@
-"""The orthogonal greedy path of Ing and Lai (2011), followed for a batch of fits at once."""
+"""The orthogonal greedy path of Ing and Lai (2011): its length, its steps and its tie rules."""
 
 from __future__ import annotations
 
@@ -9,6 +9,9 @@ from typing import Protocol
 import numpy as np
 
 from rss_cli.arrays import Bools, Floats, Ints
+
+# A criterion must fall by this much to count as lower: more than rounding error can make it.
+PROGRESS = 1e-6
 
 
 class Fits(Protocol):
@@ -59,3 +62,8 @@ def oga_steps(rows: int, candidates: int) -> int:
 def first_largest(scores: Floats) -> Ints:
     """Where each row of scores peaks, at zero or above. Rounding error does not break a tie."""
     return np.argmax(scores >= (1 - 1e-10) * scores.max(axis=-1, keepdims=True), axis=-1)
+
+
+def first_least(values: Floats, tolerance: float = PROGRESS) -> Ints:
+    """Where each row of criteria first comes within `tolerance` of its least: a path's cut."""
+    return np.argmax(values <= values.min(axis=-1, keepdims=True) + tolerance, axis=-1)

@@ -11,7 +11,7 @@ import numpy as np
 
 from rss_cli.stats.search.criteria import HIGH_DIMENSIONAL, penalties
 from rss_cli.stats.search.moves import Move, Regression, Rule
-from rss_cli.stats.search.oga import oga_steps
+from rss_cli.stats.search.oga import first_least, oga_steps
 
 Direction = Literal["forward", "backward", "both"]
 Stop = Literal["rejected", "least", "exact fit", "exhausted", "size", "cycle"]
@@ -109,7 +109,11 @@ class Path:
         return "cycle"
 
     def _cut_and_trim(self) -> Stop:
-        """Not `oga.follow`: this path serves three rules, and tests each move in full precision."""
+        """The length and the cut are those of `oga`, but not the steps.
+
+        `oga.follow` takes a fixed number by one rule, for many fits at once. These go by any of
+        three rules, pass over a variable that adds nothing, and end at an exact fit.
+        """
         regression = self.regression
         steps = min(oga_steps(regression.dof, int((~regression.forced).sum())), self._room)
         while len(self.moves) < steps and not regression.exact:
@@ -119,7 +123,7 @@ class Path:
             self._make(move)
         path, self.moves, self.explored = self.moves, [], len(self.moves)
         regression.refit(regression.forced)
-        for move in path[: np.argmin([self.start, *map(self.criterion, path)])]:
+        for move in path[: first_least(np.array([self.start, *map(self.criterion, path)]))]:
             self._make(move)
         if self.plan.rule != "stagewise":
             self._trim()
