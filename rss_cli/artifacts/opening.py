@@ -29,8 +29,9 @@ def open_input(
     `content` is as in `read`.
     """
     opened = _open(data, given, content)
-    for output in outputs if opened.saved else ():
-        spare_source(output, opened.source, opened.path)
+    if opened.saved:
+        for output in outputs:
+            spare_source(output, opened.source, opened.path)
     # Columns in one piece reach NumPy without a copy, which the heap would never give back.
     table = opened.source.table.combine_chunks()
     opened = replace(opened, source=replace(opened.source, table=table))

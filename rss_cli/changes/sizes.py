@@ -23,7 +23,8 @@ FALSE_ALARM = 0.01
 # The search finds a pattern from about four standard errors, so one of that size comes and goes
 # by chance. One that is twice as clear does not.
 CLEAR = 8
-NEAR = 0.05  # of the record: two shifts so close are one. Of a period: two cycles are one
+# Two shifts are the same one within this share of the record, and two cycles of the period.
+NEAR = 0.05
 _HALF_WIDTH = NormalDist().inv_cdf(0.975)  # of a 95% interval, in standard errors
 
 

@@ -89,7 +89,9 @@ def select(
     keep = single if keep_stages is None else keep_stages
 
     def retire_all_but(done: Collection["Slot | None"]) -> None:
-        for path in retire(workdir, data, targets, by or (), done) if workdir else ():
+        if workdir is None:
+            return
+        for path in retire(workdir, data, targets, by or (), done):
             message = f"This run did not renew an earlier result, which is now {path}."
             streams.warnings([Doubt("stale", message)])
 

@@ -94,6 +94,11 @@ class Layout:
     weights: str | None = None  # the column of --weights
     pivot: tuple[str, ...] = ()  # the columns of names and of values, in a long file
 
+    @property
+    def series(self) -> int:
+        """How many there are: one without --group."""
+        return max(len(self.group_labels), 1)
+
     def columns(self, names: Collection[str] | None = None) -> list[str]:
         """The file's columns that are read for the variables in `names` (by default, all)."""
         variables = [each for each in self.variables if names is None or each.name in names]

@@ -75,7 +75,7 @@ def encode(
 
     why = np.full(len(frame), "", object)
     columns = [_column(frame, term, tick, why) for term in terms]
-    why[frame.group >= _series(layout)] = "unseen group"
+    why[frame.group >= layout.series] = "unseen group"
     reasons = np.append(why, "")[frame.position]
     omitted = frame.position < 0
     reasons[omitted] = np.array(frame.omissions, object)[frame.omission[omitted]]
@@ -154,10 +154,6 @@ def _groups(table: pa.Table, layout: Layout) -> Ints:
     return np.array([number.setdefault(fold(label), len(number)) for label in labels] + [-1])[group]
 
 
-def _series(layout: Layout) -> int:
-    return max(len(layout.group_labels), 1)
-
-
 def _average(frame: Frame, axis: TimeAxis, settings: Settings) -> None:
     if axis.periods and len(frame):
         resample(frame, axis.periods, axis.hour_ending, settings.coverage)
@@ -169,7 +165,7 @@ def _continued(
     trained: Frame, new: Frame, axis: TimeAxis, layout: Layout, settings: Settings
 ) -> tuple[Frame, Ints]:
     """The new rows among the training rows, and their ticks. Positions are those of the new."""
-    trained.drop({"in no analysed series": trained.group >= _series(layout)})
+    trained.drop({"in no analysed series": trained.group >= layout.series})
     ordering.cut_period(trained, layout.time, settings)
     ordering.drop_duplicates(trained, list(trained.columns))
     if not (first := run_starts(trained.group, trained.stamp)).all():

@@ -40,9 +40,8 @@ def read_spreadsheet(content: bytes, settings: Settings) -> Raw:
     except CalamineError as error:
         raise DataError(f"It is a damaged or protected workbook ({error}).") from error
     if not settings.sheet and len(book.sheet_names) > 1:
-        notes += [
-            f"Read sheet '{sheet.name}' of {listing(book.sheet_names)}. --sheet picks another."
-        ]
+        sheets = listing(book.sheet_names)
+        notes.append(f"Read sheet '{sheet.name}' of {sheets}. --sheet picks another.")
     return _table(rows, sheet.merged_cell_ranges if merges else [], settings, notes)
 
 
@@ -82,8 +81,9 @@ def _table(rows: list[Row], merged: list[Block], settings: Settings, notes: list
     kept = [i for i in kept if i not in skipped]
     straightener.check(len(kept))
     for (top, left), (bottom, _) in merged:  # a cell merged downwards holds for each of its rows
-        for row in rows[top + 1 : bottom + 1] if top >= first and left < len(rows[0]) else ():
-            row[left] = rows[top][left]
+        if top >= first and left < len(rows[0]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
     columns = list(zip(*(rows[i] for i in kept), strict=True))[: len(names)]
     texts = [[cell for cell in cells[:HEAD_LINES] if isinstance(cell, str)] for cells in columns]
     mark = settings.decimal or common_mark(texts, "\t", notes)

@@ -63,12 +63,8 @@ def compare(
     if runs is None:
         runs = min(max(CELLS // max(whole.x.size, 1), FEWEST_RUNS), MOST_RUNS)
     contest.check_runs(runs)
-    layout, tick, position, notes = (
-        whole.layout,
-        whole.tick,
-        whole.position,
-        whole.all_notes(source),
-    )
+    layout, tick, position = whole.layout, whole.tick, whole.position
+    notes = whole.all_notes(source)
     del whole  # every run prepares its own rows
     split = "random" if layout.time.kind == "none" else split
     settings = replace(given.settings, target=layout.response.source, top=0)
@@ -119,7 +115,7 @@ def _test_rows(source: Source, layout: Layout, settings: Settings, hidden: Bools
     every = encode(source, layout, settings, earlier=source, same_rows=True)
     rows = np.unique(every.position[hidden])
     rows = rows[rows >= 0]
-    seen = every.group[rows] < max(len(layout.group_labels), 1)
+    seen = every.group[rows] < layout.series
     rows = rows[seen & np.isfinite(every.y[rows]) & np.isfinite(every.x[rows]).all(axis=1)]
     if not len(rows):
         raise DataError(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -85,8 +86,7 @@ def run_methods(training: Dataset, test: HeldOut, settings: Settings) -> Run:
             run[name] = Attempt(failure=str(error))
             continue
         selected = np.array([each.selected for each in finished(result).variables], dtype=bool)
-        names = set(result.selected)
-        variables = [v for v in test.rows.variables if v.name in names]
+        variables = list(compress(test.rows.variables, selected))
         rows = replace(test.rows, variables=variables, x=test.rows.x[:, selected[training.owner]])
         fitted = means(result, regressors(result, rows), rows.group)
         errors = (test.y - expected(result, fitted))[test.tested]

@@ -118,3 +118,17 @@ def test_an_artifact_keeps_the_clock_of_its_stamps(tmp_path):
     select(tmp_path / "data.csv").save(tmp_path / "result.parquet")
     stored = read(tmp_path / "result.parquet", Settings()).table
     assert Clock.of(stored.field("date")) == Clock(True, "UTC", 2 * 3600 * 10**6)
+
+
+def test_a_year_and_an_iso_week_give_its_monday():
+    mondays = pd.date_range("2019-12-02", periods=70, freq="7D")  # 2020 has 53 weeks
+    iso = mondays.isocalendar().reset_index()
+    assert prepared(csv(year=iso["year"], week=iso["week"])).clock.tolist() == micros(mondays)
+    assert prepared(csv(when=mondays.strftime("%G-W%V"))).clock.tolist() == micros(mondays)
+
+
+@pytest.mark.parametrize("unit", ["s", "ms"])
+def test_a_period_is_cut_in_unix_time(unit):
+    epoch = HOURS.as_unit(unit).asi8
+    dataset = prepared(csv(timestamp=epoch), start=int(epoch[10]), end=int(epoch[80]))
+    assert dataset.clock.tolist() == micros(HOURS[10:81])

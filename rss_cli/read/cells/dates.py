@@ -175,7 +175,8 @@ def _fields(known: Spelling, digits: Values, order: str) -> dict[str, Values]:
         fields.setdefault("year", fields.get(year, fields["a"]))
     if fields.keys() == {"year", "month"} and np.ptp(fields["year"]):
         fiscal = (fields["month"] == (fields["year"] + 1) % 100).all()  # 2010/11, 2011/12, ...
-        fields = {"year": fields["year"]} if fiscal else fields
+        if fiscal:
+            del fields["month"]
     if known.month:
         fields["month"] = np.full(len(digits), known.month)
     span = known.digits.get("year", slice(0, 2))

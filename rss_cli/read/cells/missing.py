@@ -76,7 +76,8 @@ class Markers:
 def find_codes(numbers: Floats, low: float, high: float) -> tuple[list[float], float | None]:
     """The codes in a column that runs from `low` to `high`, and a value that may be one."""
     codes = []
-    for code in _CONVENTIONAL if low <= -9 or high >= 99 else ():
+    conventional = _CONVENTIONAL if low <= -9 or high >= 99 else ()  # none lies between those
+    for code in conventional:
         if low <= code <= high and (hits := numbers == code).any():
             rest = numbers[~hits & ~np.isnan(numbers)]
             if _stands_clear(code, int(hits.sum()), rest):

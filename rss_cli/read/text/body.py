@@ -34,6 +34,7 @@ def parse_body(
         text: bytes | memoryview = memoryview(content)[start:end]
         count = content.count(b"\n", start, end - 1) + 1
         numbers, table = np.arange(first, first + count), None
+        # pyarrow gets the part as it is, unless that holds the header again or proves irregular.
         if content.find(straightener.header, start + (start == span.start), end) < 0:
             with suppress(pa.ArrowInvalid):
                 table = parser.parse(text)

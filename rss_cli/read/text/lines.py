@@ -70,6 +70,7 @@ def head_lines(content: bytes, skipped: int) -> list[bytes]:
     for line in stream:
         lines.append(line)
         size += len(line)
+        # Comments at the top do not count, however many there are.
         counted += not line.startswith(b"#") or counted > 20
         if counted >= HEAD_LINES or (size > _SAMPLE_BYTES and counted >= 12):
             break
