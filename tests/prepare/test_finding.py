@@ -6,7 +6,7 @@ import pytest
 from read.reading import piped
 
 from rss_cli import select
-from rss_cli.errors import DataError
+from rss_cli.errors import DataError, UsageError
 from rss_cli.prepare.new_rows import encode
 from rss_cli.prepare.training import prepare
 from rss_cli.read.reader import read
@@ -132,3 +132,9 @@ def test_a_period_is_cut_in_unix_time(unit):
     epoch = HOURS.as_unit(unit).asi8
     dataset = prepared(csv(timestamp=epoch), start=int(epoch[10]), end=int(epoch[80]))
     assert dataset.clock.tolist() == micros(HOURS[10:81])
+
+
+@pytest.mark.parametrize("bound", ["soon", "nan"])
+def test_a_bound_on_a_numbered_axis_must_be_a_number(bound):
+    with pytest.raises(UsageError, match="--from takes a number"):
+        prepared(csv(step=np.arange(90)), time="step", start=bound)

@@ -222,7 +222,9 @@ def _span(text: str, option: str, axis: TimeAxis, settings: Settings) -> tuple[f
         try:
             number = float(text)
         except ValueError:
-            raise UsageError(f"{option} takes a number, as '{axis.columns[0]}' holds.") from None
+            number = np.nan
+        if np.isnan(number):
+            raise UsageError(f"{option} takes a number, as '{axis.columns[0]}' holds.")
         if axis.kind == "calendar":
             number = float(from_epoch(number))
         return number, number
