@@ -198,6 +198,11 @@ class Pattern:
     peak: str | None = None  # of a cycle of the calendar: when it is highest
     trough: str | None = None
     period: float | None = None  # of any other cycle, in steps
+    # The 95% interval of a shift's `date` and `row`. Older artifacts lack it.
+    date_low: str | None = None
+    date_high: str | None = None
+    row_low: int | None = None
+    row_high: int | None = None
 
 
 @dataclass(frozen=True)

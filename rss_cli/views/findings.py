@@ -106,7 +106,8 @@ def _pattern_words(pattern: Pattern, shifted: bool) -> str:
         doubt = "" if pattern.p_value < CLEAR else "no clear direction: "
         return f"{doubt}{size} a {pattern.per}{', beside the shifts' * shifted}; {within}"
     if pattern.kind == "shift":
-        return f"{size} from {shift_time(pattern)}; {within}"
+        dates = shift_range(pattern)
+        return f"{size} from {shift_time(pattern)}; {within}{dates and ', '}{dates}"
     if pattern.peak is None:
         return f"{size} from trough to peak, every {pattern.period:.4g} steps; {within}"
     when = {"season": "in", "week": "on", "weekday": "on"}.get(pattern.kind, "at")
@@ -115,6 +116,21 @@ def _pattern_words(pattern: Pattern, shifted: bool) -> str:
 
 
 def shift_time(shift: Pattern) -> str:
+    return _moment(shift.date, shift.row)
+
+
+def shift_range(shift: Pattern) -> str:
+    """The 95% interval of a shift's date, if it has one. Hours are given only within a day."""
+    if shift.row_low is None:
+        return ""
+    if shift.row_low == shift.row_high:
+        return "exactly then"
+    first, last = _moment(shift.date_low, shift.row_low), _moment(shift.date_high, shift.row_high)
     if shift.date is None:
-        return f"row {shift.row:,}"
-    return shift.date.replace("T", " ").removesuffix(":00")
+        return f"{first} to {shift.row_high:,}"
+    (first_day, _, first_hour), (last_day, _, last_hour) = first.partition(" "), last.partition(" ")
+    return f"{first_hour} to {last_hour}" if first_day == last_day else f"{first_day} to {last_day}"
+
+
+def _moment(date: str | None, row: int | None) -> str:
+    return f"row {row:,}" if date is None else date.replace("T", " ").removesuffix(":00")

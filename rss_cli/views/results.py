@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rss_cli.arrays import date_span
-from rss_cli.method.results import EPISODE, VERDICTS, Diagnosis, Effect, Result, Selection
+from rss_cli.method.results import EPISODE, VERDICTS, Diagnosis, Effect, Pattern, Result, Selection
 from rss_cli.views.findings import pattern_facts
 from rss_cli.views.records import Record, envelope, failure
 from rss_cli.views.text import by_label
@@ -19,9 +19,16 @@ if TYPE_CHECKING:
 
 _RENAMED = {"start": "from", "end": "to"}  # `from` is a keyword in Python
 _EFFECT = ("shape", "from", "to", "change", "low", "high", "percent", "share")
+_SHIFTS = ("shift1", "shift2", "shift3")  # a batch's header comes first, so their number is fixed
+_ENDS = ("", "_low", "_high")
+_PATTERNS = (
+    *(kind + end for kind in ("trend", "season", "week", "hour") for end in _ENDS),
+    *("trend_per", "shifts"),
+    *(shift + what + end for shift in _SHIFTS for what in ("", "_date") for end in _ENDS),
+)
 SELECTION_HEADER = (
     *("input", "by", "target", "name", "frequency", "p_value", "status", "selected"),
-    *("confirmation_p", *_EFFECT, "patterns"),
+    *("confirmation_p", *_EFFECT, "patterns", *_PATTERNS),
 )
 _TESTS = ("dw", "p_value", "dw_robust", "p_value_robust")
 
@@ -132,16 +139,27 @@ def selection_rows(result: Result) -> Iterator[tuple[Any, ...]]:
     """One row per candidate, under `SELECTION_HEADER`."""
     job = (result.input, by_label(result.by), result.target)
     effects = {effect.name: effect_record(effect) for effect in result.effects}
-    patterns = "; ".join(f"{label}: {words}" for label, words in pattern_facts(result))
+    words = "; ".join(f"{label}: {words}" for label, words in pattern_facts(result))
+    patterns = words, *map(_pattern_cells(result.patterns).get, _PATTERNS)
     for each in result.selection.variables if result.selection else ():
         own = each.name, each.frequency, each.p_value, each.status, each.selected
-        yield (
-            *job,
-            *own,
-            each.confirmation_p,
-            *map(effects.get(each.name, {}).get, _EFFECT),
-            patterns,
-        )
+        effect = map(effects.get(each.name, {}).get, _EFFECT)
+        yield *job, *own, each.confirmation_p, *effect, *patterns
+
+
+def _pattern_cells(patterns: tuple[Pattern, ...]) -> Record:
+    """By column. Of too many shifts the largest are given, still in order of time."""
+    shifts = [each for each in patterns if each.kind == "shift"]
+    largest = sorted(shifts, key=lambda each: -abs(each.size))[: len(_SHIFTS)]
+    named = {each.kind.replace("weekday", "week"): each for each in patterns}
+    named |= zip(_SHIFTS, (each for each in shifts if each in largest), strict=False)
+    cells: Record = {"shifts": len(shifts)}
+    for name, each in named.items():
+        cells |= {name: each.size, f"{name}_low": each.low, f"{name}_high": each.high}
+        cells[f"{name}_per"] = each.per
+        for end in _ENDS:
+            cells[f"{name}_date{end}"] = getattr(each, f"date{end}") or getattr(each, f"row{end}")
+    return cells
 
 
 def rows(result: Result) -> list[tuple[Any, ...]]:

@@ -1,5 +1,6 @@
 """Effects and patterns against the simulated truth, and against predictions with a column held."""
 
+import io
 import json
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from effects import BASE, CASES, NOISE, fitted
+from series import series
 
 import rss_cli
 from rss_cli.method.effects.driver import Driver
@@ -95,6 +97,55 @@ def test_the_trend_a_shift_and_the_season_have_their_sizes():
     assert (season.peak, season.trough) == ("January", "July")
     assert season.size == pytest.approx(6, abs=0.7)
     assert "2022-06-19" in rss_cli.report(fit)
+
+
+def shifted(size, seed=0, at=200):
+    table = series(800, rho=0, seed=seed)
+    return table.assign(y=table.y + size * (table.index >= at))
+
+
+def test_a_shifts_date_has_an_interval_that_covers_and_narrows_as_the_shift_grows():
+    def ends(size, seed):
+        fit = rss_cli.select(shifted(size, seed), "y", splits=2, shapes="none")
+        return [(p.row_low, p.row_high) for p in fit.patterns if p.kind == "shift"][:1]
+
+    small = np.array([each for seed in range(30) for each in ends(1.8, seed)])
+    assert len(small) >= 15 and np.mean((small[:, 0] <= 201) & (small[:, 1] >= 201)) >= 0.85
+    assert 2 <= np.median(np.diff(small)) <= 20
+    assert ends(12, 0) == [(201, 201)]
+
+
+def test_a_shift_may_have_begun_on_a_row_that_was_set_aside():
+    table = shifted(12)
+    table.loc[199, "y"] -= 80
+    fit = rss_cli.select(table, "y")
+    (shift,) = (each for each in fit.patterns if each.kind == "shift")
+    assert (shift.date_low, shift.date_high) == ("2020-07-18", "2020-07-19")
+    for format in ("table", "json", "csv", "markdown"):
+        assert all(end in rss_cli.report(fit, format) for end in ("2020-07-18", "2020-07-19"))
+
+
+def test_csv_has_the_trend_and_the_largest_shifts_as_numbers():
+    day = np.arange(len(BASE))
+    steps = {300: 20, 600: -12, 900: -30, 1200: 25}
+    added = 2 * day / 365.25 + sum(size * (day >= at) for at, size in steps.items())
+    fit = rss_cli.select(BASE.assign(y=BASE.y + added), "y")
+    table = pd.read_csv(io.StringIO(rss_cli.report(fit, "csv")))
+    assert table.name.tolist() == list("abcd")
+    row = table.iloc[-1]
+    assert row.trend_low < row.trend == pytest.approx(fit.patterns[0].size)
+    assert (row.trend_per, row.shifts) == ("year", 4) and np.isnan(row.season)
+    assert [row.shift1, row.shift2, row.shift3] == pytest.approx([20, -30, 25], abs=2)
+    assert row.shift2_date_low == row.shift2_date == str(BASE.date[900].date())
+
+
+def test_a_shift_saved_without_the_interval_of_its_date_still_reports():
+    old = rss_cli.load(Path(__file__).parents[1] / "fixtures" / "format2.shifted.parquet")
+    shift = old.patterns[1]
+    assert (shift.date, shift.date_low, shift.row_high) == ("2020-03-11", None, None)
+    for format in ("table", "json", "csv", "markdown"):
+        shown = rss_cli.report(old, format)
+        assert "2020-03-11" in shown and "None" not in shown
 
 
 def test_json_names_the_move_and_the_form():

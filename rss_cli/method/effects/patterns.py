@@ -9,6 +9,7 @@ import numpy as np
 from scipy import special
 
 from rss_cli.arrays import Floats, Ints, date_span
+from rss_cli.method.effects.dating import date_interval
 from rss_cli.method.effects.training import Training
 from rss_cli.method.patterns.calendar import YEAR
 from rss_cli.method.results import Adjustment, Pattern, Result
@@ -55,7 +56,18 @@ def _shift(training: Training, shift: Adjustment, columns: Floats, own: slice) -
     found = _sized(training, shift, own, np.ones(1), without[after] if after.any() else without)
     later = np.flatnonzero(result.rows.tick >= shift.origin)
     first = later[result.rows.tick[later].argmin()]
-    return replace(found, date=moment(result, first), row=int(result.rows.source_row[first]))
+    found = replace(found, date=_moment(result, first), row=int(result.rows.source_row[first]))
+    if len(result.layout.group_labels) > 1:
+        return found
+    step, error = training.estimates[own.start], np.linalg.norm(training.root[own])
+    low, high = date_interval(training, shift, float(step), float(error))
+    return replace(
+        found,
+        date_low=_moment(result, low),
+        date_high=_moment(result, high),
+        row_low=int(result.rows.source_row[low]),
+        row_high=int(result.rows.source_row[high]),
+    )
 
 
 def _cycle(training: Training, cycle: Adjustment, columns: Floats, own: slice) -> Pattern:
@@ -100,7 +112,7 @@ def _p_value(training: Training, step: float, error: float) -> float:
     return float(2 * special.stdtr(training.model.dof, -abs(float(step)) / float(error or 1e-300)))
 
 
-def moment(result: Result, row: int) -> str | None:
+def _moment(result: Result, row: int) -> str | None:
     """The date or the time number of an analysed row, where the file has one."""
     time, rows = result.layout.time, result.rows
     if rows.clock is not None:

@@ -114,7 +114,8 @@ def _over_time(result: Result) -> Iterator[str]:
         size = findings.unsigned(each.size, each.percent)
         if each.kind == "shift":
             way = "up" if each.size > 0 else "down"
-            parts.append(f"stepped {way} by {size} from {findings.shift_time(each)}")
+            when = "from" if each.row_low == each.row_high else "from about"
+            parts.append(f"stepped {way} by {size} {when} {findings.shift_time(each)}")
         elif each.kind == "trend" and each.p_value < findings.CLEAR:
             parts.append(f"{'rose' if each.size > 0 else 'fell'} by {size} a {each.per}")
     if parts:

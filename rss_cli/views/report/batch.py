@@ -130,6 +130,9 @@ def _over_time(jobs: Sequence[Job], names: Sequence[str]) -> Iterator[Block]:
                 each.high,
                 findings.amount(each),
                 findings.shift_time(each) if kind == "shift" else "",
+                f"The date's 95% interval: {dates}"
+                if (dates := findings.shift_range(each))
+                else "",
             )
             for job, name in zip(jobs, names, strict=True)
             for each in job.patterns

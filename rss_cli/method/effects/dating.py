@@ -1,0 +1,45 @@
+"""How well the date of a level shift is known."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from rss_cli.method.concentrate.outliers import predecessors
+from rss_cli.method.effects.training import Training
+from rss_cli.method.patterns import basis
+from rss_cli.method.results import Adjustment
+from rss_cli.stats.series.ar import whitener
+from rss_cli.stats.series.level_shift import step_scores
+
+CRITICAL = 7.35  # the 95% point of twice the log likelihood ratio of a change point
+
+
+def date_interval(
+    training: Training, shift: Adjustment, step: float, error: float
+) -> tuple[int, int]:
+    """The first and last analysed row at which a likelihood-ratio test lets this shift begin.
+
+    Each clean row between the neighbouring shifts is tried, with the level, the trend and the
+    other shifts fitted again. `step` and `error` are the shift's estimate and standard error.
+    """
+    result, rows = training.result, training.result.rows
+    kept, ar = np.flatnonzero(rows.kept), np.array(result.ar)
+    others = [each for each in result.adjustments if not each.periodic and each is not shift]
+    tick, clock = rows.tick[kept], None if rows.clock is None else rows.clock[kept]
+    columns = np.column_stack([basis.columns([shift, *others], tick, clock), np.ones(len(kept))])
+    white = np.array([np.convolve(each, np.append(1, -ar))[: len(kept)] for each in columns.T]).T
+    errors = rows.linked - training.fitted
+    shocks = whitener(result.ar, rows.tick, rows.group, predecessors(rows.verdict)).apply(errors)
+    series = (shocks[kept] + step * white[:, 0]) / training.model.sigma
+    gains = np.square(step_scores(series, white[:, 1:], ar, np.inf)[:, 0])
+
+    origins = np.searchsorted(tick, [each.origin for each in others if each.kind == "shift"])
+    place = min(int(np.searchsorted(tick, shift.origin)), len(kept) - 1)
+    start = origins[origins < place].max(initial=0) + 1
+    gains = gains[start : origins[origins > place].min(initial=len(kept))]
+    # The best date is taken to gain the shift's own squared score in the final model, so the
+    # interval widens with whatever widened its standard error.
+    least = gains.max(initial=0) * (1 - CRITICAL * (error / (step or 1e-150)) ** 2)
+    allowed = np.append(start + np.flatnonzero(gains >= least), place)
+    # The new level may have begun on any row since the clean one before.
+    return int(kept[max(allowed.min() - 1, 0)] + 1), int(kept[allowed.max()])
