@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from rich.cells import cell_len
 from rich.text import Text
 
 from rss_cli.views import findings, terminal
 from rss_cli.views.jobs import Job, by_response, drivers, short_names, verdict
-from rss_cli.views.terminal import FAINT, GOOD, Block, text
-from rss_cli.views.text import by_label, count, plain
+from rss_cli.views.terminal import FAINT, GAP, GOOD, Block, column_width, text
+from rss_cli.views.text import by_label, count
 
-_GAP = 2  # between columns
 _NAMED = 12  # verdicts and never-selected variables are listed up to this many
 
 
@@ -41,7 +39,9 @@ def blocks(jobs: Sequence[Job], width: int) -> Iterator[Block]:
     headers = [*leads, "Rows"]
     columns = [*leads.values(), ["failed" if j.used is None else f"{j.used:,}" for j in jobs]]
     room = (
-        width + _GAP - sum(_width([h, *cells]) for h, cells in zip(headers, columns, strict=True))
+        width
+        + GAP
+        - sum(column_width([h, *cells]) for h, cells in zip(headers, columns, strict=True))
     )
     marks = {name: [_mark(job, name) for job in jobs] for name in drivers(jobs)}
     for names in _pages(marks, room):
@@ -70,15 +70,11 @@ def _mark(job: Job, name: str) -> Text:
     )
 
 
-def _width(cells: Sequence[str]) -> int:
-    return max(cell_len(plain(cell)) for cell in cells) + _GAP
-
-
 def _pages(marks: dict[str, list[Text]], room: int) -> Iterator[list[str]]:
     page: list[str] = []
     taken = 0
     for name, cells in marks.items():
-        needed = _width([name, *map(str, cells)])
+        needed = column_width([name, *cells])
         if page and taken + needed > room:
             yield page
             page, taken = [], 0

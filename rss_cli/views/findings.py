@@ -9,6 +9,7 @@ from rss_cli.method.effects.words import compass
 from rss_cli.method.results import Effect, Pattern, Result
 
 CLEAR = 0.05  # a pattern with a larger p-value is not said to be there
+EFFECT_HEADERS = "Move", "Change", "95% interval", "Share"
 _DIGITS = 3
 _LABELS = {
     "weekday": "Weekdays",
@@ -52,7 +53,7 @@ def unsigned(size: float, percent: float | None = None) -> str:
 
 
 def effect_cells(effect: Effect) -> tuple[str, str, str, str]:
-    """The move, the change, its interval and the share."""
+    """Under `EFFECT_HEADERS`."""
     within = interval(effect.low, effect.high, effect.change)
     return move(effect), amount(effect), within, f"{effect.share:.0%}"
 
@@ -81,16 +82,6 @@ def response_name(result: Result) -> str:
     return response.name if response.change == "none" else response.terms[0]
 
 
-def family_words(result: Result) -> str | None:
-    """None for a method that has no choice of family."""
-    words = {
-        "normal": "normal: effects add up",
-        "log": "log: effects multiply",
-        "binary": "binary: effects multiply the odds",
-    }
-    return words[result.family.name] if result.recipe.iterates else None
-
-
 def pattern_facts(result: Result) -> Iterator[tuple[str, str]]:
     """A label and a phrase for the trend, each shift, and each cycle that is clearly there."""
     shifted = any(each.kind == "shift" for each in result.patterns)
@@ -102,21 +93,24 @@ def pattern_facts(result: Result) -> Iterator[tuple[str, str]]:
 def _pattern_words(pattern: Pattern, shifted: bool) -> str:
     size = amount(pattern)
     within = f"95%: {interval(pattern.low, pattern.high, pattern.size)}"
+    doubt = "" if pattern.p_value < CLEAR else "unclear: "
     if pattern.kind == "trend":
-        doubt = "" if pattern.p_value < CLEAR else "no clear direction: "
-        return f"{doubt}{size} a {pattern.per}{', beside the shifts' * shifted}; {within}"
+        return f"{doubt}{size} a {pattern.per}{', shifts aside' * shifted}; {within}"
     if pattern.kind == "shift":
-        dates = shift_range(pattern)
-        return f"{size} from {shift_time(pattern)}; {within}{dates and ', '}{dates}"
+        dates = "" if doubt else shift_range(pattern)
+        return f"{doubt}{size} from {shift_time(pattern)}; {within}{dates and ', '}{dates}"
     if pattern.peak is None:
         return f"{size} from trough to peak, every {pattern.period:.4g} steps; {within}"
     when = {"season": "in", "week": "on", "weekday": "on"}.get(pattern.kind, "at")
-    extra = ", beyond other days" if pattern.kind == "weekend hours" else ""
-    return f"{size} {when} {pattern.peak} against {pattern.trough}{extra}; {within}"
+    more = " more" * (pattern.kind == "weekend hours")  # than on other days
+    return f"{size}{more} {when} {pattern.peak} against {pattern.trough}; {within}"
 
 
 def shift_time(shift: Pattern) -> str:
-    return _moment(shift.date, shift.row)
+    """Without the hour, where even the day is in doubt."""
+    days = {(date or "").partition("T")[0] for date in (shift.date_low, shift.date_high)}
+    date = shift.date if len(days) == 1 else shift.date and shift.date.partition("T")[0]
+    return _moment(date, shift.row)
 
 
 def shift_range(shift: Pattern) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from rich.cells import set_cell_size
 from rich.text import Text
 
 from rss_cli.method.results import (
@@ -17,37 +18,51 @@ from rss_cli.method.results import (
 )
 from rss_cli.views import findings, terminal
 from rss_cli.views.results import outlier_shares, set_aside
-from rss_cli.views.terminal import BAR, FAINT, GOOD, WARN, WIDTH, Bar, Block, text
-from rss_cli.views.text import count, number, p_value, percent
+from rss_cli.views.terminal import (
+    BAR,
+    FAINT,
+    GAP,
+    GOOD,
+    WARN,
+    WIDTH,
+    Bar,
+    Block,
+    column_width,
+    text,
+)
+from rss_cli.views.text import count, number, p_value, percent, plain
 from rss_cli.wording import in_words
 
 _ALL_SHOWN = 25  # with more candidates than this, only the leading ones are listed
 _OTHERS_SHOWN = 10
 _SUBSTITUTES_SHOWN = 3  # further ones, however seldom they were chosen
 _NEAR_MISSES = 3
-_FIGURES = 20  # columns of the frequency table that numbers and gaps take
-_REASONS_SHOWN = 4
+_AR_SHOWN = 2  # coefficients of the filter that fit on its line, under a selection
+_REASONS_SHOWN = 3
 _STYLES = {"selected": GOOD, "forced": "cyan", "substitute": WARN, "unconfirmed": WARN}
+_FAMILIES = {"log": "log: effects multiply", "binary": "binary: effects multiply the odds"}
 
-Fact = tuple[str, str | Text]
+Fact = tuple[str, Block]
 Cells = tuple[Sequence[str], Sequence[Sequence[str]]]  # headers and rows
 
 
 def blocks(result: Result) -> Iterator[Block]:
-    """The summary of the last stage that `result` has reached."""
+    """The summary of the last stage that `result` has reached: the answer, then how it came."""
     yield terminal.headline(result.layout)
-    yield terminal.facts(setting(result))
-    if selection := result.selection:
-        yield from ("", terminal.facts([*_answer(selection), *_doubts(result)]))
-        yield from _effects(result)
-        yield ""
-        yield from _frequencies(selection)
-        if is_plain(result):
-            yield ""
-            yield from _model(result, selection)
-        if selection.top:
-            yield from ("", terminal.table(*runners_up(selection), "rrl"))
-    yield from ("", terminal.facts(row_facts(result)))
+    selection, method = result.selection, [*method_facts(result), *row_facts(result)]
+    if selection is None:
+        yield terminal.facts([*time_facts(result), *method])
+        return
+    doubts = [("Warning", text(warning.message, WARN)) for warning in result.warnings]
+    yield from (terminal.facts([*time_facts(result), *_answer(selection), *doubts]), "")
+    yield from _candidates(result, selection)
+    patterns = list(findings.pattern_facts(result))
+    yield from ("", terminal.facts([*_forms(result, selection), *patterns]))
+    if len(patterns) == len(result.adjustments) > 0:  # each has just had a line of its own
+        method = [fact for fact in method if fact[0] != "Adjusted"]
+    if selection.top:
+        yield from ("", terminal.table(*runners_up(selection), "rrl"))
+    yield from ("", terminal.facts(method))
 
 
 def time_facts(result: Result) -> Iterator[Fact]:
@@ -57,15 +72,11 @@ def time_facts(result: Result) -> Iterator[Fact]:
         yield "Series", f"{len(layout.group_labels):,}, by {in_words(layout.group_columns)}"
 
 
-def setting(result: Result) -> Iterator[Fact]:
-    yield from time_facts(result)
+def method_facts(result: Result) -> Iterator[Fact]:
     if rectified := result.rectification:
         yield "Filter", _filter(rectified, detailed=result.selection is None)
-        if rectified.before and rectified.after and rectified.ar:
-            before, after = rectified.before.dw_robust, rectified.after.dw_robust
-            yield "", f"robust Durbin-Watson {before:.2f} before, {after:.2f} after"
-        if family := findings.family_words(result):
-            yield "Family", family
+        if result.family.name != "normal":
+            yield "Family", _FAMILIES[result.family.name]
         times = Counter(adjustment.name for adjustment in rectified.adjustments)
         names = [count(n, name) if n > 1 else name for name, n in times.items()]
         yield "Adjusted", f"for {in_words(names)}" if names else "for no trend or cycle"
@@ -85,12 +96,18 @@ def setting(result: Result) -> Iterator[Fact]:
 def _filter(rectified: Rectification, detailed: bool) -> Text:
     if not rectified.ar:
         return text("none: the rows pass through unfiltered")
-    line = text(f"AR({len(rectified.ar)}): {', '.join(f'{phi:z.3f}' for phi in rectified.ar)}")
+    line = text(f"AR({len(rectified.ar)})")
+    if detailed or len(rectified.ar) <= _AR_SHOWN:
+        line.append(f": {', '.join(f'{phi:z.3f}' for phi in rectified.ar)}")
     iterations = count(rectified.iterations, "iteration")
     if not rectified.converged:
         line.append(f"; not converged after {iterations}", WARN)
     elif detailed:
         line.append(f"; converged in {iterations}")
+    if rectified.before and rectified.after:
+        before, after = rectified.before.dw_robust, rectified.after.dw_robust
+        line.append("\n" if detailed else "; ")
+        line.append(f"robust Durbin-Watson {before:.2f} before, {after:.2f} after")
     return line
 
 
@@ -112,27 +129,33 @@ def _answer(selection: Selection) -> Iterator[Fact]:
         if near := near_misses(selection):
             misses = ", ".join(f"{each.name} ({each.frequency:.0%})" for each in near)
             yield "", f"near misses: {misses}"
+    chosen = [each for each in selection.variables if each.selected]
+    if forced := [each.name for each in chosen if each.status == "forced"]:
+        yield "", text(f"forced: {', '.join(forced)}", _STYLES["forced"])
+    if close := [each.name for each in chosen if each.borderline]:
+        yield "", text(f"borderline: {', '.join(close)}", WARN)
     if selection.exact_fit:
         yield "", text("exact fit: the response is a function of these columns", WARN)
 
 
-def _doubts(result: Result) -> Iterator[Fact]:
-    for warning in result.warnings:
-        yield "Warning", text(warning.message, WARN)
-
-
-def _effects(result: Result) -> Iterator[Block]:
-    """What each driver does, and what changed over time."""
-    rows = [(text(each.name, "bold"), *findings.effect_cells(each)) for each in result.effects]
-    if rows:
-        change = f"Change in {findings.response_name(result)}"
-        yield from (
-            "",
-            terminal.table(("Driver", "Move", change, "95% interval", "Share"), rows, "llrrr"),
+def _forms(result: Result, selection: Selection) -> Iterator[Fact]:
+    """Each driver's shape in words; or, where all are straight, their slopes."""
+    if not is_plain(result):
+        yield from ((each.name, each.shape) for each in result.effects)
+        return
+    model, exact = selection.model, selection.exact_fit  # its standard errors are only rounding
+    terms = [
+        text(
+            f"{each.term} {number(each.estimate)}" + f" ({number(each.std_error, 2)})" * (not exact)
         )
-    shapes = [(each.name, each.shape) for each in result.effects if not is_plain(result)]
-    if facts := [*shapes, *findings.pattern_facts(result)]:
-        yield from ("", terminal.facts(facts))
+        for each in (model.intercept, *model.coefficients[:_ALL_SHOWN])
+    ]
+    if hidden := len(model.coefficients[_ALL_SHOWN:]):
+        terms.append(text(f"and {hidden:,} more, in --format json", FAINT))
+    yield "Estimates", terminal.columns(terms)
+    if not exact:
+        notes = ["Standard errors, in brackets, come after selection.", *model_notes(result, model)]
+        yield "", text(" ".join(notes), FAINT)
 
 
 def is_plain(result: Result) -> bool:
@@ -142,7 +165,8 @@ def is_plain(result: Result) -> bool:
 
 
 def _ranked(selection: Selection) -> list[Candidate]:
-    return sorted(selection.variables, key=lambda each: (not each.selected, -each.frequency))
+    rank = {effect.name: number for number, effect in enumerate(selection.effects)}
+    return sorted(selection.variables, key=lambda c: (rank.get(c.name, len(rank)), -c.frequency))
 
 
 def near_misses(selection: Selection) -> list[Candidate]:
@@ -152,7 +176,7 @@ def near_misses(selection: Selection) -> list[Candidate]:
 
 
 def leading(selection: Selection) -> list[Candidate]:
-    """The candidates worth listing: the selected ones first, then by frequency."""
+    """The candidates worth listing: the drivers by size, then the others by frequency."""
     ranked = _ranked(selection)
     if len(ranked) <= _ALL_SHOWN:
         return ranked
@@ -162,28 +186,57 @@ def leading(selection: Selection) -> list[Candidate]:
     )
 
 
-def _frequencies(selection: Selection) -> Iterator[Block]:
+def _candidates(result: Result, selection: Selection) -> Iterator[Block]:
+    """A row for each candidate: a driver's effect or else its status, then its votes and test."""
     shown, resampled = leading(selection), selection.fits > 1
     names = [text(each.name, "bold" if each.selected else "") for each in shown]
-    statuses = [status(each) for each in shown]
-    words = sum(max((cell.cell_len for cell in cells), default=0) for cells in (names, statuses))
-    width = BAR if words + BAR + _FIGURES <= WIDTH else BAR // 2
-    mark = selection.threshold if resampled else None
-    rows = [
-        (
-            name,
-            Bar(each.frequency, _STYLES.get(each.status, FAINT), mark, width),
-            f"{each.frequency:.0%}",
-            p_value(deciding_p(selection, each)),
-            fate,
-        )
-        for each, name, fate in zip(shown, names, statuses, strict=True)
+    header, effects = _effect_lines(result)
+    fates = [text(effects[each.name]) if each.selected else status(each) for each in shown]
+    tests = [p_value(deciding_p(selection, each)) for each in shown]
+    taken = (
+        column_width(["Variable", *names])
+        + column_width([header, *fates])
+        + column_width(["p-value"])
+    )
+    room = WIDTH - taken - len("| 100%")
+    width = min(room - room % 5, BAR) * resampled  # of the bars, which yield to long names
+    votes = [
+        Bar(c.frequency, _STYLES.get(c.status, FAINT), selection.threshold, width, labelled=True)
+        if width > 0
+        else f"{c.frequency:.0%}"
+        for c in shown
     ]
-    yield terminal.table(("Variable", "Frequency", "", "p-value", "Status"), rows, "llrrl")
+    headers = "Variable", header, "Frequency" if width > 0 else "Freq.", "p-value"
+    whole = terminal.table(headers, zip(names, fates, votes, tests, strict=True), "llrr")
+    sizes = [(each.name, *findings.effect_cells(each)) for each in result.effects]
+    verdicts = zip(names, map(status, shown), votes, tests, strict=True)
+    halves = (
+        terminal.table(("Driver", *findings.EFFECT_HEADERS), sizes, "llrrr"),
+        "",
+        terminal.table(("Variable", "Status", *headers[2:]), verdicts, "llrr"),
+    )
+    yield terminal.Splittable(whole, halves) if effects else whole
     if hidden := len(selection.variables) - len(shown):
         yield text(f"{hidden:,} more, none chosen more often; --format csv lists them all.", FAINT)
+    legend = [f"Changes are in {findings.response_name(result)}."] * bool(effects)
     if resampled:
-        yield text(" ".join(rule(selection)), FAINT)
+        subject = "The line marks the threshold," if width > 0 else "The frequency threshold is"
+        legend += [f"{subject} {percent(selection.threshold)}.", *rule(selection)]
+    if legend:
+        yield text(" ".join(legend), FAINT)
+
+
+def _effect_lines(result: Result) -> tuple[str, dict[str, str]]:
+    """A header and each driver's figures, aligned in one column that a status can fill too."""
+    if not result.effects:
+        return "Status", {}
+    rows = [findings.EFFECT_HEADERS, *map(findings.effect_cells, result.effects)]
+    widths = [column_width(column) for column in zip(*rows, strict=True)]
+    header, *lines = (
+        set_cell_size(plain(move), widths[0] - GAP) + "".join(map(str.rjust, figures, widths[1:]))
+        for move, *figures in rows
+    )
+    return header, {each.name: line for each, line in zip(result.effects, lines, strict=True)}
 
 
 def _confirms(selection: Selection) -> bool:
@@ -205,12 +258,12 @@ def status(candidate: Candidate) -> Text:
 
 
 def rule(selection: Selection) -> Iterator[str]:
-    yield f"The line marks the threshold, {percent(selection.threshold)}."
+    """How frequencies and p-values decide, after a sentence that gives the threshold."""
     if any(each.selected and each.frequency < selection.threshold for each in selection.variables):
-        yield "A shorter bar can pass: near duplicates pool their votes, and shapes need none."
+        yield "Less can pass: near duplicates pool their votes, and shapes need none."
     if _confirms(selection):
         level = f"{selection.level:.2g}"
-        yield f"Variables that reach it need a p-value under {level} on all clean rows."
+        yield f"A driver also needs a p-value under {level} on all clean rows."
     elif any(each.p_value is not None for each in selection.variables):
         yield "The p-values are multisplit: conservative, and adjusted for all the candidates."
     if selection.bounds:
@@ -218,28 +271,10 @@ def rule(selection: Selection) -> Iterator[str]:
         yield f"Expected false selections: at most {' or '.join(bounds)}."
 
 
-def _model(result: Result, selection: Selection) -> Iterator[Block]:
-    headers, rows = coefficient_table(selection.model)
-    if selection.exact_fit:  # its standard errors are only rounding
-        yield terminal.table(headers[:2], (row[:2] for row in rows), "lr")
-    else:
-        yield terminal.table(headers, rows, "lrrrr")
-        yield text(" ".join(model_notes(result, selection)), FAINT)
-
-
-def coefficient_table(model: Model) -> Cells:
-    rows = [
-        (each.term, *map(number, (each.estimate, each.std_error, each.low, each.high)))
-        for each in (model.intercept, *model.coefficients)
-    ]
-    return ("Term", "Estimate", "Std. error", "95% from", "to"), rows
-
-
-def model_notes(result: Result, selection: Selection) -> list[str]:
-    model, response = selection.model, result.layout.response
+def model_notes(result: Result, model: Model) -> list[str]:
+    response = result.layout.response
     units = "original units" if response.log_offset is None else f"units of {response.terms[0]}"
     return [
-        "Standard errors come after selection and do not allow for it.",
         f"Estimates are in {units}; R-squared {model.r_squared:.3f}, "
         f"residual standard deviation {number(model.sigma)}.",
         *(
@@ -277,7 +312,7 @@ def row_facts(result: Result) -> Iterator[Fact]:
 
 def _reasons(counts: dict[str, int]) -> str:
     ranked = Counter(counts).most_common()
-    parts = [f"{rows:,} {reason}" for reason, rows in ranked[:_REASONS_SHOWN]]
-    if others := sum(rows for _, rows in ranked[_REASONS_SHOWN:]):
-        parts.append(f"{others:,} for other reasons")
+    parts = [f"{rows:,} {reason}" for reason, rows in ranked]
+    if len(parts) > _REASONS_SHOWN + 1:
+        parts[_REASONS_SHOWN:] = [f"{sum(rows for _, rows in ranked[_REASONS_SHOWN:]):,} others"]
     return ", ".join(parts)

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, TextIO
 
 from rich import box
+from rich.cells import cell_len
+from rich.columns import Columns
 from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 from rich.measure import Measurement
 from rich.table import Table
@@ -21,7 +24,7 @@ if TYPE_CHECKING:
 
 Block = RenderableType
 
-WIDTH, BAR = 80, 20  # columns
+WIDTH, BAR, GAP = 80, 20, 2  # columns: of the screen, of a bar, and between cells
 _LABEL = 9  # columns for the label of a fact
 GOOD, WARN, FAINT = "green", "yellow", "dim"
 _RULED = box.Box("    \n    \n ── \n    \n ── \n    \n    \n    \n")
@@ -52,7 +55,7 @@ def headline(layout: Layout) -> Text:
     )
 
 
-def facts(pairs: Iterable[tuple[str, str | Text]]) -> Table:
+def facts(pairs: Iterable[tuple[str, Block]]) -> Table:
     """Short labels, each with a sentence that wraps beside it."""
     grid = Table.grid(padding=(0, 2))
     grid.add_column(style="bold", min_width=_LABEL, no_wrap=True)
@@ -73,29 +76,76 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[Block]], align: str) -
     return ruled
 
 
+def columns(cells: Sequence[Text]) -> Columns:
+    """Short items side by side, on as few lines as will hold them."""
+    for cell in cells:
+        cell.overflow = "fold"
+    return Columns(cells, padding=(0, GAP))
+
+
+def column_width(cells: Iterable[str | Text]) -> int:
+    """With the gap that follows it."""
+    return max(cell_len(plain(str(cell))) for cell in cells) + GAP
+
+
 def _cell(content: Block) -> Block:
     return text(content) if isinstance(content, str) else content
 
 
+@dataclass(frozen=True)
 class Bar:
     """A share from 0 to 1 as a bar, with a mark across it at the share `mark`."""
 
-    def __init__(self, share: float, style: str, mark: float | None = None, width: int = BAR):
-        self.share, self.style, self.mark, self.width = share, style, mark, width
+    share: float
+    style: str
+    mark: float | None = None
+    width: int = BAR
+    labelled: bool = False  # the share follows, in percent
+
+    @property
+    def _label(self) -> str:
+        return f" {self.share:4.0%}" * self.labelled
+
+    @property
+    def _extra(self) -> int:
+        return (self.mark is not None) + len(self._label)
 
     def __rich_measure__(self, console: Console, options: ConsoleOptions) -> Measurement:
-        return Measurement(self.width // 2, self.width + (self.mark is not None))
+        return Measurement(self.width // 2 + self._extra, self.width + self._extra)
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         full, empty, stroke = "#.|" if options.ascii_only else "■·│"
-        width = min(self.width, options.max_width - (self.mark is not None))
+        width = max(min(self.width, options.max_width - self._extra), 1)
         filled = round(self.share * width)
         if self.mark is not None:
             # Rounding never moves a bar to the wrong side of the mark.
             at = max(round(self.mark * width), 1)
             filled = max(filled, at) if self.share >= self.mark else min(filled, at - 1)
         bar = Text.assemble((full * filled, self.style), (empty * (width - filled), FAINT))
+        bar.append(self._label)
         yield bar if self.mark is None else Text.assemble(bar[:at], stroke, bar[at:])
+
+
+@dataclass(frozen=True)
+class Splittable:
+    """A table, and what to show in its place on a terminal that is too narrow for it."""
+
+    whole: Table
+    parts: Sequence[Block]
+
+    def __rich__(self) -> Table:
+        return self.whole
+
+
+def _fitting(blocks: Iterable[Block], console: Console) -> Iterator[Block]:
+    screen, unlimited = console.width, console.options.update_width(sys.maxsize)
+    for block in blocks:
+        if not isinstance(block, Splittable):
+            yield _cell(block)
+        elif console.is_terminal and console.measure(block, options=unlimited).maximum > screen:
+            yield from map(_cell, block.parts)
+        else:
+            yield block.whole
 
 
 def _console(stream: TextIO | None) -> Console:
@@ -108,7 +158,7 @@ def render(blocks: Iterable[Block], stream: TextIO | None) -> str:
     console = _console(stream)
     screen = console.width
     lines = []
-    for block in map(_cell, blocks):
+    for block in _fitting(blocks, console):
         console.width = min(screen, WIDTH + 20)
         if isinstance(block, Table) and block.box is _RULED:
             console.width = screen if console.is_terminal else sys.maxsize

@@ -111,12 +111,14 @@ def _over_time(result: Result) -> Iterator[str]:
     subject = f"Apart from the drivers, {subject}" if result.effects else f"Over time, {subject}"
     parts = []
     for each in result.patterns:
+        if each.p_value >= findings.CLEAR:
+            continue
         size = findings.unsigned(each.size, each.percent)
         if each.kind == "shift":
             way = "up" if each.size > 0 else "down"
             when = "from" if each.row_low == each.row_high else "from about"
             parts.append(f"stepped {way} by {size} {when} {findings.shift_time(each)}")
-        elif each.kind == "trend" and each.p_value < findings.CLEAR:
+        elif each.kind == "trend":
             parts.append(f"{'rose' if each.size > 0 else 'fell'} by {size} a {each.per}")
     if parts:
         yield f"{subject} {in_words(parts)}."

@@ -80,7 +80,8 @@ def _frequencies(selection: Selection) -> Iterator[Block]:
         for c in shown
     ]
     yield Frequencies(bars, selection.threshold if selection.fits > 1 else None)
-    notes = list(summary.rule(selection)) if selection.fits > 1 else []
+    line = f"The line marks the threshold, {percent(selection.threshold)}."
+    notes = [line, *summary.rule(selection)] if selection.fits > 1 else []
     if hidden := len(selection.variables) - len(shown):
         notes.append(f"None of the other {hidden:,} candidates was chosen more often.")
     if notes:
@@ -95,9 +96,14 @@ def _coefficients(result: Result, selection: Selection) -> Iterator[Block]:
         )
     else:
         yield Paragraph("With no variable selected, the model is a level alone.")
-    headers, rows = summary.coefficient_table(selection.model)
-    yield Table(headers, rows, "lrrrr")
-    yield Paragraph(" ".join(summary.model_notes(result, selection)), aside=True)
+    model = selection.model
+    rows = [
+        (each.term, *map(number, (each.estimate, each.std_error, each.low, each.high)))
+        for each in (model.intercept, *model.coefficients)
+    ]
+    yield Table(("Term", "Estimate", "Std. error", "95% from", "to"), rows, "lrrrr")
+    caveat = "Standard errors come after selection and do not allow for it."
+    yield Paragraph(" ".join([caveat, *summary.model_notes(result, model)]), aside=True)
 
 
 def _substitutes(selection: Selection) -> dict[str, list[Candidate]]:
@@ -143,7 +149,7 @@ def _reproduction(result: Result) -> Iterator[Block]:
     yield Command(reproducing_command(result))
     yield Facts(
         [
-            *checks.joined(summary.setting(result)),
+            *checks.joined([*summary.time_facts(result), *summary.method_facts(result)]),
             ("Seed", str(result.settings.seed)),
             ("Input", f"SHA-256 {result.digest}"),
             ("Report by", f"rss {__version__}"),

@@ -50,8 +50,7 @@ def sizes(training: Training, figures: bool) -> Iterator[Block]:
         yield Figures(drawn)
     if factors := [_levels(driver) for driver, _ in drivers if len(driver.variable.levels) > 1]:
         yield Forests(factors)
-    headers = ("Driver", "Shape", "Move", "Change", "95% interval", "Share")
-    yield Table(headers, rows, "lllrrr")
+    yield Table(("Driver", "Shape", *findings.EFFECT_HEADERS), rows, "lldrrr")
     yield Paragraph(
         "The share is of the variation that the drivers explain together. Intervals come after "
         "selection and do not allow for it.",
