@@ -101,7 +101,7 @@ def forecasts(result: Result, new: NewRows, level: float) -> tuple[Floats, Float
 
 
 def _training_errors(result: Result) -> Floats:
-    """Each over its own scale."""
+    """Each divided by its row's error scale, so that all have one spread."""
     rows = result.rows
     assert rows.fitted is not None
     errors = result.family.deviation(rows.response, rows.fitted)
@@ -111,7 +111,7 @@ def _training_errors(result: Result) -> Floats:
 def _tails(
     result: Result, errors: Floats, new: NewRows, level: float, independent: float
 ) -> Floats:
-    """Shocks count, but the rows that were taken for bad readings do not."""
+    """Factors on the two margins, from the training errors. Bad readings are left out."""
     model, rows = finished(result).model, result.rows
     if not model.observed_tails or rows.fitted is None:
         return np.ones((2, 1))

@@ -49,9 +49,12 @@ def blocks(jobs: Sequence[Job], width: int) -> Iterator[Block]:
         yield from ("", terminal.table([*headers, *names], cells, align + "r" * len(names)))
 
     if marks:
+        turns = any(effect.turns for job in jobs for effect in job.effects)
         yield text(
             "Each number is the change in the response for a typical move of the driver. "
-            "? is borderline, and . is not selected.",
+            "? is borderline, and . is not selected."
+            + " ~ is the larger side of a curve that turns, so its sign says little."
+            * turns,
             FAINT,
         )
     every = dict.fromkeys(each.name for job in jobs for each in job.candidates)
@@ -65,9 +68,9 @@ def _mark(job: Job, name: str) -> Text:
     if candidate is None:
         return text("")
     doubt, effect = "?" * candidate.borderline, job.effect(name)
-    return (
-        text(doubt + findings.signed(effect.change), GOOD) if effect else text(doubt + ".", FAINT)
-    )
+    if effect is None:
+        return text(doubt + ".", FAINT)
+    return text(doubt + "~" * effect.turns + findings.signed(effect.change), GOOD)
 
 
 def _pages(marks: dict[str, list[Text]], room: int) -> Iterator[list[str]]:

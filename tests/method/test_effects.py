@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from effects import BASE, CASES, NOISE, fitted
+from scipy.signal import lfilter
 from series import series
 
 import rss_cli
@@ -64,6 +65,15 @@ def test_a_straight_effect_is_its_coefficient_times_the_move():
 )
 def test_shapes_in_words(case, name, words):
     assert words in effect_of(fitted(case), name).shape
+
+
+@pytest.mark.parametrize(
+    ("first", "words"), [(6, "rises, stronger at first"), (-6, "rises, the other way at first")]
+)
+def test_an_effect_that_does_not_simply_build_says_how_it_begins(first, words):
+    slow = lfilter([0.2], [1, -0.8], BASE.a)
+    table = BASE.assign(y=NOISE + first * BASE.a + (2 - first) * slow)
+    assert effect_of(rss_cli.select(table, "y"), "a").shape.startswith(words)
 
 
 def test_a_turning_effect_is_measured_from_its_lowest_point():

@@ -2,6 +2,7 @@ import json
 
 import pandas as pd
 import pytest
+from effects import CASES
 from series import series
 
 import rss_cli
@@ -34,6 +35,18 @@ def test_the_table_has_each_jobs_sizes(folder):
     lines = [line.split() for line in rss_cli.report(folder).splitlines()]
     (west,) = (line for line in lines if line[:1] == ["west"])
     assert [float(cell) for cell in west[2:]] == pytest.approx([-3 * 2.56, -2 * 2.56], rel=0.12)
+
+
+def test_the_headline_says_by_how_much(folder):
+    assert "at 3 of 3 sites, typically by 7." in rss_cli.report(folder, "markdown")
+
+
+def test_a_curve_that_turns_is_marked_since_its_sign_depends_on_the_side(tmp_path, capfd):
+    CASES["turning"].assign(half=lambda rows: rows.index // 750).to_csv(
+        tmp_path / "a.csv", index=False
+    )
+    assert run(["select", str(tmp_path / "a.csv"), "-y", "y", "--by", "half", "--jobs", "1"]) == 0
+    assert capfd.readouterr().out.count(" ~+") == 2
 
 
 def test_several_artifacts_and_the_command(folder, capfd):

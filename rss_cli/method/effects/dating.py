@@ -30,16 +30,17 @@ def date_interval(
     white = np.array([np.convolve(each, np.append(1, -ar))[: len(kept)] for each in columns.T]).T
     errors = rows.linked - training.fitted
     shocks = whitener(result.ar, rows.tick, rows.group, predecessors(rows.verdict)).apply(errors)
-    series = (shocks[kept] + step * white[:, 0]) / training.model.sigma
+    series = shocks[kept] + step * white[:, 0]
+    series /= np.abs(series).max() or 1
     gains = np.square(step_scores(series, white[:, 1:], ar, np.inf)[:, 0])
 
     origins = np.searchsorted(tick, [each.origin for each in others if each.kind == "shift"])
     place = min(int(np.searchsorted(tick, shift.origin)), len(kept) - 1)
     start = origins[origins < place].max(initial=0) + 1
     gains = gains[start : origins[origins > place].min(initial=len(kept))]
-    # The best date is taken to gain the shift's own squared score in the final model, so the
-    # interval widens with whatever widened its standard error.
-    least = gains.max(initial=0) * (1 - CRITICAL * (error / (step or 1e-150)) ** 2)
+    # Gains are scaled so that the best one is (step / error) squared. Whatever widened the
+    # standard error, such as errors that last for days, then widens this interval too.
+    least = gains.max(initial=0) * (1 - CRITICAL * (error / (max(abs(step), error) or 1)) ** 2)
     allowed = np.append(start + np.flatnonzero(gains >= least), place)
     # The new level may have begun on any row since the clean one before.
     return int(kept[max(allowed.min() - 1, 0)] + 1), int(kept[allowed.max()])

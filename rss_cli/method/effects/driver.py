@@ -48,7 +48,7 @@ class Driver:
         self.variable, self.profile = own.variable, own.profile
         self.log_offset = self.variable.log_offset if self.variable.change == "none" else None
         self.memories = {p.part.memory for p in self.pieces if p.variable.name == name}
-        self.spread = any(memory.kind != "point" for memory in self.memories)  # over time
+        self.spread = any(memory.kind != "point" for memory in self.memories)  # over several steps
         self.curved = any(piece.part.form == "bend" for piece in self.pieces)
         picks, shifts, multipliers = zip(*self._factors(), strict=True)
         self._pick, self._shift = np.concatenate(picks), np.concatenate(shifts)
@@ -58,7 +58,7 @@ class Driver:
         self._estimates = training.estimates[self.columns]
         actual = training.sampled[:, self.columns]
         self._usual = actual.mean(axis=0)
-        self.usual_effect = float(self._usual @ self._estimates)  # as `curve` counts it
+        self.usual_effect = float(self._usual @ self._estimates)  # the mean of `curve`, as observed
         self._rest = training.fitted[training.sample] - actual @ self._estimates
 
     def _factors(self) -> Iterator[tuple[Ints, Floats, Floats]]:

@@ -111,7 +111,7 @@ def _breakdown(
     strengths, errors = np.array([each[2:] for each in fits]).T
     mean = np.average(strengths, weights=errors**-2)
     score = np.square((strengths - mean) / errors).sum() / (len(fits) - 1)
-    # Each error is estimated from BLOCKS sums, so their ratio is about F with that many to spare.
+    # Each standard error comes from only BLOCKS sums, so the test is F and not chi-squared.
     significant = special.fdtrc(len(fits) - 1, 2 * (BLOCKS - 1), score) < level
     differs = significant and np.ptp(strengths) > MATERIAL * np.abs(strengths).max()
     return Breakdown(effect.name, by, tuple(sizes), bool(differs), {-1, 1} <= signs)
@@ -134,7 +134,7 @@ def _whitened(training: Training, parts: Parts) -> Floats:
     z[:, 1:] /= training.model.sigma
     if rows.weight is not None:
         z *= np.sqrt(rows.weight)[:, None]
-    # Where the sizes are those of the coarse scale, the filter would show the finest changes.
+    # Block-robust sizes were fitted almost unfiltered. Filtered rows would give other sizes.
     ar = () if training.model.errors == "block-robust" else result.ar
     whitener(ar, rows.tick, rows.group, predecessors(rows.verdict)).overwrite(z)
     return z

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -18,7 +19,7 @@ ROUGH_ROWS = 300  # enough to tell a curve's form
 FLAT = 0.1  # an end of a curve is flat if it holds under this share of the change
 LONG = 0.3  # and at least this share of the range
 BUILT = 0.9  # of a slow effect, when it is said to have arrived
-LASTS = 0.75  # of its peak: an effect that keeps less is said to ease
+LASTS = 0.75  # of its peak: an effect that keeps less is said to settle, not to build
 _DAY = 86_400
 _UNITS = {
     "year": 365.2425 * _DAY,
@@ -34,8 +35,10 @@ _UNITS = {
 
 def shape(driver: Driver, start: Value, end: Value) -> str:
     """As in "falls, levelling off above 4, building over about 6 hours"."""
-    rest = [*_timing(driver, start, end), *_dependence(driver, start, end)]
-    return ", ".join([_form(driver, start, end, plain=not rest), *rest])
+    before, after = driver.levels([start, end])[0]
+    rises = bool(after >= before)
+    rest = [*_timing(driver, start, end), *_dependence(driver, start, rises)]
+    return ", ".join([_form(driver, start, end, rises, plain=not rest), *rest])
 
 
 def compass(bearing: float) -> str:
@@ -61,11 +64,10 @@ def duration(steps: int, time: TimeAxis) -> str:
     return f"{words} ({seconds / _UNITS[name]:.3g} {name}s)"
 
 
-def _form(driver: Driver, start: Value, end: Value, plain: bool) -> str:
-    low, high = driver.curve([start, end])
+def _form(driver: Driver, start: Value, end: Value, rises: bool, plain: bool) -> str:
     if isinstance(start, str):
         if len(driver.variable.levels) == 2:
-            return f"{'higher' if high > low else 'lower'} for {end}"
+            return f"{'higher' if rises else 'lower'} for {end}"
         return f"highest for {end}, lowest for {start}"
     if driver.variable.kind == "circular":
         return f"highest from the {compass(float(end))}"
@@ -73,13 +75,13 @@ def _form(driver: Driver, start: Value, end: Value, plain: bool) -> str:
         grid = described_range(driver, start, float(end))
         rough = driver.levels(grid, stride=len(driver.training.sample) // ROUGH_ROWS + 1)[0]
         return _curve(grid, rough, turning_point(driver.curve(grid)))
-    verb = "rises" if high >= low else "falls"
+    verb = "rises" if rises else "falls"
     if not plain:
         return verb
     if np.isin(driver.observed(driver.training.sample), (start, float(end))).all():
-        return f"a straight step {'up' if high >= low else 'down'}"
+        return f"a straight step {'up' if rises else 'down'}"
     if driver.log_offset is not None:
-        return f"{verb}, straight in its logarithm"
+        return f"{verb} steadily with each doubling"
     return f"{verb} in a straight line"
 
 
@@ -116,29 +118,28 @@ def _timing(driver: Driver, start: Value, end: Value) -> Iterator[str]:
         yield in_words([*earlier, duration(delays[-1], time)]) + " late"
         return
     so_far = driver.build_up(start, end)[0]
-    peak = np.abs(so_far).max()
-    unsettled = np.flatnonzero(np.abs(so_far - so_far[-1]) > (1 - BUILT) * peak)
+    peak = so_far[np.abs(so_far).argmax()]
+    unsettled = np.flatnonzero(np.abs(so_far - so_far[-1]) > (1 - BUILT) * abs(peak))
     steps = int(unsettled.max(initial=0)) + 1
     if delays[0]:
         yield f"starting {duration(delays[0], time)} late"
-    verb = "building" if abs(so_far[-1]) >= LASTS * peak else "then easing"
+    verb = "building"
+    if abs(so_far[-1]) < LASTS * abs(peak):
+        verb = f"{'stronger' if peak * so_far[-1] > 0 else 'the other way'} at first, settling"
     yield f"{verb} over about {duration(steps, time)}"
 
 
-def _dependence(driver: Driver, start: Value, end: Value) -> Iterator[str]:
-    step = sum(driver.steps(start, end))
+def _dependence(driver: Driver, start: Value, rises: bool) -> Iterator[str]:
+    partners = defaultdict(list)
     for piece in driver.pieces:
         if (partner := piece.part.partner) is None:
             continue
-        other = piece.variable.name if partner == driver.name else partner
-        if (
-            len(piece.variable.terms) > 1
-            or piece.variable.kind != "numeric"
-            or isinstance(start, str)
-        ):
-            yield f"depending on {other}"
-        else:
-            stronger = driver.training.estimates[piece.columns.start] * step > 0
-            yield f"{'more' if stronger else 'less'} so when {other} is high"
+        numbers = piece.variable.kind == "numeric" and len(piece.variable.terms) == 1
+        stronger = (driver.training.estimates[piece.columns.start] > 0) == rises
+        way = f"{'more' if stronger else 'less'} so when {{}} is high"
+        way = way if numbers and not isinstance(start, str) else "depending on {}"
+        partners[way].append(piece.variable.name if partner == driver.name else partner)
+    for way, names in partners.items():
+        yield way.format(" or ".join(dict.fromkeys(names)))
     if any(piece.part.form == "daily" for piece in driver.pieces):
         yield "depending on the time of day"

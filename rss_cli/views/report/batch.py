@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from statistics import median
 
+from rss_cli.method.results import Effect
 from rss_cli.views import findings
 from rss_cli.views.jobs import Job, by_response, drivers, said_once, share_of, titles, verdict
 from rss_cli.views.report.answer import estimate, without_hints
@@ -43,7 +44,7 @@ def compose(jobs: Sequence[Job]) -> Document:
             sections[f"Each driver of {target}"] = [
                 Paragraph(
                     f"The lasting change in {target} for a typical move of the driver in that job, "
-                    "with its 95% interval."
+                    "with its 95% interval. ~ marks the larger side of a curve that turns."
                 ),
                 Forests(plots),
             ]
@@ -54,7 +55,9 @@ def compose(jobs: Sequence[Job]) -> Document:
         sections["Notes"] = [Bullets(notes)]
     inputs = list(dict.fromkeys(PurePath(job.input).name for job in jobs))
     source = inputs[0] if len(inputs) == 1 else count(len(inputs), "file")
-    leads = [verdict(found[0], alike) for alike in responses.values() if (found := drivers(alike))]
+    leads = [
+        _headline(found[0], alike) for alike in responses.values() if (found := drivers(alike))
+    ]
     subject = in_words(list(responses)) if 0 < len(responses) < 5 else "each response"
     return Document(
         title=f"What drives {subject}?",
@@ -65,6 +68,21 @@ def compose(jobs: Sequence[Job]) -> Document:
     )
 
 
+def _by_size(name: str, jobs: Sequence[Job]) -> list[Effect]:
+    effects = [effect for job in jobs if (effect := job.effect(name))]
+    return sorted(effects, key=lambda each: each.change)
+
+
+def _headline(name: str, jobs: Sequence[Job]) -> str:
+    """The verdict, with the middle job's size if all the jobs clearly go one way."""
+    effects, words = _by_size(name, jobs), verdict(name, jobs)
+    if not (all(each.low > 0 for each in effects) or all(each.high < 0 for each in effects)):
+        return words
+    middle = effects[len(effects) // 2]
+    size = findings.unsigned(middle.change, middle.percent)
+    return f"{words[:-1]}, typically by {size} as it goes from {findings.move(middle)}."
+
+
 def _remarks(remarks: list[tuple[str, tuple[str, ...]]], most: int) -> list[str]:
     found = [f"{who}: {without_hints(words)}" for who, words in said_once(remarks)]
     return found if len(found) <= most else [*found[:most], f"And {len(found) - most:,} more."]
@@ -73,10 +91,9 @@ def _remarks(remarks: list[tuple[str, tuple[str, ...]]], most: int) -> list[str]
 def _overview(target: str, jobs: Sequence[Job]) -> Iterator[Block]:
     rows = []
     for name in drivers(jobs)[:DRIVERS_SHOWN]:
-        effects = [effect for job in jobs if (effect := job.effect(name))]
-        effects.sort(key=lambda each: each.change)
+        effects = _by_size(name, jobs)
         middle = effects[len(effects) // 2]
-        size = estimate(middle, name, "").size
+        size = findings.amount(middle)
         ends = effects[0].change, effects[-1].change
         detail = verdict(name, jobs).removeprefix(f"{name} ").removesuffix(".")
         rows.append(
@@ -104,7 +121,8 @@ def _driver(name: str, jobs: Sequence[Job], names: Sequence[str]) -> Forest:
     rows = []
     for job, label in zip(jobs, names, strict=True):
         if effect := job.effect(name):
-            rows.append(estimate(effect, label, findings.move(effect)))
+            turn = " ~" * effect.turns
+            rows.append(estimate(effect, label, findings.move(effect) + turn))
         else:
             rows.append(Estimate(label, None, 0, 0, "not selected"))
     return _forest(verdict(name, jobs).removesuffix("."), rows)
@@ -130,9 +148,7 @@ def _over_time(jobs: Sequence[Job], names: Sequence[str]) -> Iterator[Block]:
                 each.high,
                 findings.amount(each),
                 findings.shift_time(each) if kind == "shift" else "",
-                f"The date's 95% interval: {dates}"
-                if (dates := findings.shift_range(each))
-                else "",
+                f"Date, 95%: {dates}" if (dates := findings.shift_range(each)) else "",
             )
             for job, name in zip(jobs, names, strict=True)
             for each in job.patterns

@@ -57,7 +57,9 @@ def _normalised(result: Result, parts: Explanation) -> Figure:
     if result.selected:
         lines["Normalised"] = _means(parts.normalised[kept], period)
     if any(not each.periodic for each in result.adjustments):
-        lines["Trend"] = _means((parts.baseline + parts.trend)[kept], period)
+        # Where effects do not add up, the baseline is not quite the normalised series' mean.
+        trend = (parts.baseline + parts.trend)[kept]
+        lines["Trend"] = _means(trend + np.nanmean(parts.normalised[kept] - trend), period)
     at = middles.astype(time.dtype) if time.dtype.kind == "M" else middles
     captions = [
         "Normalised is what would have been seen with the drivers at their usual values."

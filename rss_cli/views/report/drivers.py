@@ -38,7 +38,7 @@ def sizes(training: Training, figures: bool) -> Iterator[Block]:
     result = training.result
     if not result.effects:
         return
-    rows = [(each.name, each.shape, *findings.effect_cells(each)) for each in result.effects]
+    rows = [(each.name, *findings.effect_cells(each)) for each in result.effects]
     drivers = [(Driver(training, each.name), each) for each in result.effects[:DRAWN]]
     if figures and (drawn := [figure for pair in drivers for figure in _figures(*pair)]):
         yield Paragraph(
@@ -50,7 +50,7 @@ def sizes(training: Training, figures: bool) -> Iterator[Block]:
         yield Figures(drawn)
     if factors := [_levels(driver) for driver, _ in drivers if len(driver.variable.levels) > 1]:
         yield Forests(factors)
-    yield Table(("Driver", "Shape", *findings.EFFECT_HEADERS), rows, "lldrrr")
+    yield Table(("Driver", *findings.EFFECT_HEADERS), rows, "ldrrr")
     yield Paragraph(
         "The share is of the variation that the drivers explain together. Intervals come after "
         "selection and do not allow for it.",
