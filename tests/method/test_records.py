@@ -99,6 +99,27 @@ def test_a_shift_under_slow_hourly_errors_is_found_in_daily_means():
     assert shifts(rss_cli.select(frame)) == pytest.approx([4000], abs=72)
 
 
+@pytest.mark.parametrize(("rows", "step", "rho"), [(24 * 60, "h", 0.97), (365, "D", 0.6)])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_large_shift_in_a_short_record_is_dated(rows, step, rho, seed):
+    frame = series(rows, rho=rho, seed=seed)
+    frame["date"], at = pd.date_range("2021-01-04", periods=rows, freq=step), rows * 4 // 9
+    frame["y"] += 4 / np.sqrt(1 - rho**2) * (frame.index >= at)
+    assert shifts(rss_cli.select(frame, "y")) == pytest.approx([at], abs=3)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_passing_fronts_in_a_month_of_hours_are_no_shifts(seed):
+    rng, n = np.random.default_rng(seed), 24 * 30
+    frame = series(n, rho=0.9, seed=seed).assign(
+        date=pd.date_range("2021-01-04", periods=n, freq="h")
+    )
+    for start in range(30, n - 60, 70):  # haze builds for days, and wind clears it at once
+        frame.loc[start : start + 47, "y"] += rng.uniform(5, 12) * np.linspace(0, 1, 48) ** 0.3
+        frame.loc[start + 48 : start + 69 + rng.integers(20), "c"] += 6
+    assert shifts(rss_cli.select(frame, "y")) == []
+
+
 def test_a_huge_effect_on_every_seventh_row_needs_no_dates():
     frame = series(700).drop(columns="date")
     frame.loc[::7, ["y", "c"]] += [30, 15]

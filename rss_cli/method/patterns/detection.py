@@ -14,6 +14,7 @@ from rss_cli.method.design import Design
 from rss_cli.method.patterns import shifts
 from rss_cli.method.patterns.basis import columns
 from rss_cli.method.patterns.calendar import YEAR
+from rss_cli.method.patterns.step_fit import Series, order_for
 from rss_cli.method.results import Adjustment
 from rss_cli.settings import ADJUSTMENTS
 from rss_cli.stats.linear import gram
@@ -23,7 +24,6 @@ from rss_cli.stats.series.ar import whitener
 from rss_cli.stats.series.ar_fit import corrected, fit_ar
 from rss_cli.stats.series.periodogram import strongest_period
 
-MOST_ORDER = 6  # of the AR model in the tests
 LEVEL = 0.01  # for a first harmonic or a linear trend; the k-th needs LEVEL / k^2
 MOST_ROWS = 60_000  # in the tests
 MOST_CYCLES, MOST_HARMONICS = 3, 6  # of those that the calendar does not name
@@ -80,7 +80,7 @@ class _Remainder:
     """What the patterns so far leave of a series."""
 
     noise: Floats  # after whitening
-    series: shifts.Series  # before it, with only the start of each slow pattern fitted
+    series: Series  # before it, with only the start of each slow pattern fitted
 
 
 def _cycle(design: Design, remainders: Iterable[_Remainder], rows: Ints) -> Adjustment | None:
@@ -156,7 +156,7 @@ def _tests(
         not _slow(each) or column < _width(each) for each in offered for column in range(each.width)
     ]
     levels = design.groups + sum(_width(each) for each in offered if _slow(each))
-    order = int(np.clip(len(rows) // design.groups // 30, 2, MOST_ORDER))
+    order = order_for(len(rows) // design.groups)
     starts = np.array(leading[:slow], dtype=bool)
     lean, bends = _beside(every, basis[:, :slow][:, starts]), basis[:, :slow][:, ~starts]
     responses = [each[:, -1] for each in regressions]
@@ -178,7 +178,10 @@ def _tests(
             sizes.append(max((k for k in steps if tails[k - 1] < LEVEL / k**2), default=0))
         yield (
             sizes,
-            _Remainder(noise, shifts.Series(errors, rows, design.time[rows], lean, bends, order)),
+            _Remainder(
+                noise,
+                Series(errors, rows, design.time[rows], lean, bends, design.within_days),
+            ),
         )
 
 
