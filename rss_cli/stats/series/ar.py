@@ -9,9 +9,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.stats.rows import chunks
@@ -29,6 +29,7 @@ class Whitener:
     predecessors: Ints  # (m, depth) their nearest usable rows
     irregular_weights: Floats  # (m, depth)
     sd: Floats  # (n,) of each row's prediction error, in innovation standard deviations
+    usual_sd: float = 1.0  # where all the rows just before are there
 
     def predict(self, values: Floats) -> Floats:
         """Each entry of a series, as predicted from the usable ones before it."""
@@ -42,35 +43,52 @@ class Whitener:
         return (values - self.predict(values)) / self.sd
 
     def overwrite(self, z: Floats) -> None:
-        """Whiten the columns of z in place."""
-        depth = len(self.weights)
-        if not depth:
-            return
-        band = np.zeros((BLOCK, BLOCK + depth), dtype=z.dtype)
-        for row in range(BLOCK):
-            band[row, row : row + depth + 1] = np.append(-self.weights[::-1], 1)
-        irregular, sd = self.irregular_weights.astype(z.dtype), self.sd.astype(z.dtype)
-        parts = chunks(len(z), z.shape[1], least=8 * depth)
-        # What each chunk needs of the rows before it, taken before any is overwritten.
-        heads = [z[max(rows.start - depth, 0) : rows.start].copy() for rows in parts]
-        predicted = np.empty((len(self.irregular), z.shape[1]), dtype=z.dtype)
+        """Whiten the columns of z in place.
 
-        def predict(odd: slice) -> None:
-            predicted[odd] = (irregular[odd, None, :] @ z[self.predecessors[odd]])[:, 0]
+        All that a block of rows is conditioned on lies in it, or precedes its first row. So one
+        small matrix whitens it, holes and all.
+        """
+        if not (depth := len(self.weights)):
+            return
+        sources, places = self._blocks
+        regular = np.zeros((BLOCK, depth + BLOCK), dtype=z.dtype)
+        for row in range(BLOCK):
+            regular[row, row : row + depth + 1] = np.append(-self.weights[::-1], 1) / self.usual_sd
+        taps = np.column_stack([np.ones(len(places)), -self.irregular_weights])
+        taps /= self.sd[self.irregular, None]
+        parts = chunks(len(sources), BLOCK * max(z.shape[1], depth + BLOCK), least=4)
+        # What each chunk needs of the rows before it, taken before any is overwritten.
+        outside = [sources[blocks] < blocks.start * BLOCK for blocks in parts]
+        heads = [z[sources[blocks][at]] for blocks, at in zip(parts, outside, strict=True)]
 
         def whiten(index: int) -> None:
-            rows, head = parts[index], heads[index]
-            odd = slice(*np.searchsorted(self.irregular, [rows.start, rows.stop]))
-            exceptions, count = z[self.irregular[odd]] - predicted[odd], rows.stop - rows.start
-            padded = np.zeros((depth + count + -count % BLOCK, z.shape[1]), dtype=z.dtype)
-            padded[depth - len(head) : depth], padded[depth : depth + count] = head, z[rows]
-            windows = sliding_window_view(padded, BLOCK + depth, axis=0)[::BLOCK]
-            z[rows] = (band @ windows.transpose(0, 2, 1)).reshape(-1, z.shape[1])[:count]
-            z[self.irregular[odd]] = exceptions
-            z[rows] /= sd[rows, None]
+            blocks = parts[index]
+            first, last = blocks.start * BLOCK, min(blocks.stop * BLOCK, len(z))
+            windows = z[sources[blocks]]
+            windows[outside[index]] = heads[index]
+            bands = np.tile(regular, (len(windows), 1))
+            odd = slice(*np.searchsorted(self.irregular, [first, last]))
+            bands[self.irregular[odd] - first] = 0
+            bands.ravel()[places[odd] - first * (depth + BLOCK)] = taps[odd]
+            white = bands.reshape(len(windows), BLOCK, -1) @ windows
+            z[first:last] = white.reshape(-1, z.shape[1])[: last - first]
 
-        each(predict, chunks(len(self.irregular), depth * z.shape[1], least=16))
         each(whiten, range(len(parts)))
+
+    @cached_property
+    def _blocks(self) -> tuple[Ints, Ints]:
+        """The rows that each block draws on: its first row's predecessors, and then its own.
+
+        Also where, in all the blocks' matrices, each irregular row has itself and its predecessors.
+        """
+        n, depth, odd = len(self.sd), len(self.weights), self.irregular[:, None]
+        sources = np.minimum(np.arange(0, n, BLOCK)[:, None] + np.arange(-depth, BLOCK), n - 1)
+        leading = self.irregular % BLOCK == 0
+        sources[self.irregular[leading] // BLOCK, :depth] = self.predecessors[leading, ::-1]
+        offsets = np.hstack([odd, self.predecessors]) - odd // BLOCK * BLOCK
+        before = offsets < 0
+        offsets = np.where(before, -np.cumsum(before, axis=1), offsets)
+        return sources, odd * (depth + BLOCK) + depth + offsets
 
 
 def whitener(
@@ -83,7 +101,7 @@ def whitener(
         return Whitener(np.zeros(0), none.ravel(), none, np.zeros((0, 0)), np.ones(n))
     time = timeline(tick, group)
     # `depth` stand-ins, beyond the horizon, precede the first usable row.
-    rows = np.concatenate([np.zeros(depth, dtype=np.int64), np.flatnonzero(usable)])
+    rows = np.concatenate([np.full(depth, -1), np.flatnonzero(usable)])
     times = np.concatenate([np.full(depth, -HORIZON), time[rows[depth:]]])
     farthest: Ints = np.cumsum(usable) - usable
     irregular = np.flatnonzero(time - times[farthest] != depth)
@@ -91,9 +109,10 @@ def whitener(
     lags = np.minimum(time[irregular, None] - times[places], HORIZON)
     patterns, pattern_of = _distinct(np.vstack([np.arange(1, depth + 1), lags]))
     weights, sds = _condition(ar, patterns)
-    sd = np.full(n, sds[pattern_of[0]])
-    sd[irregular] = sds[pattern_of[1:]]
-    return Whitener(weights[pattern_of[0]], irregular, rows[places], weights[pattern_of[1:]], sd)
+    usual, odd = pattern_of[0], pattern_of[1:]
+    sd = np.full(n, sds[usual])
+    sd[irregular] = sds[odd]
+    return Whitener(weights[usual], irregular, rows[places], weights[odd], sd, sds[usual])
 
 
 def timeline(tick: Ints, group: Ints) -> Ints:
