@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import numpy as np
 
 from rss_cli.arrays import Ints
@@ -19,13 +21,16 @@ def square_chunks(n: int, width: int) -> list[slice]:
     return chunks(n, width, least=4 * width + 64)
 
 
+@lru_cache(maxsize=16)
 def scattered(n: int, most: int) -> Ints | slice:
     """Up to `most` rows, one from each equal part. Golden-ratio offsets resonate with no cycle."""
     if n <= most:
         return slice(None)
     part = np.arange(most)
     edges = np.arange(most + 1) * n // most
-    return edges[:-1] + (part * 0.6180339887498949 % 1 * np.diff(edges)).astype(np.int64)
+    rows = edges[:-1] + (part * 0.6180339887498949 % 1 * np.diff(edges)).astype(np.int64)
+    rows.flags.writeable = False  # every caller gets the same array
+    return rows
 
 
 def stretches(n: int, most: int, length: int = 1000) -> Ints | slice:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy import special
 
-from rss_cli.arrays import Bools, Floats
+from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.method.design import Design
 from rss_cli.stats.robust.location import mad
 from rss_cli.stats.rows import scattered
@@ -17,6 +17,7 @@ FEWEST_DOF = 10  # scales of shorter series are mostly shrunk to the common one
 # common there, and would be so by no more than this chance.
 LARGE, EXTREMES, GATHERED = 3.0, (0.1, 0.02), 1e-3
 BIN_ROWS, MOST_BINS = 50, 10  # of similar fits, for a scale of their own
+SAMPLE_ROWS = 20_000  # fix a scale to 1%
 
 
 def overall(design: Design, residuals: Floats) -> float:
@@ -26,19 +27,24 @@ def overall(design: Design, residuals: Floats) -> float:
     return _tail_factor(residuals) * float(quantile) / CUTOFF
 
 
-def by_row(signal: Floats, residuals: Floats, sound: Bools) -> Floats:
-    """A further factor for each row, from its fitted value `signal`."""
-    return np.maximum(_slack(signal, residuals), _spread(signal, residuals, sound))
+def by_row(signal: Floats, ranked: Ints, residuals: Floats, sound: Bools) -> Floats:
+    """A further factor for each row, from its fitted value. `ranked` is `ranking(signal)`."""
+    spread = _spread(signal, ranked[sound[ranked]], residuals)
+    return np.maximum(_slack(signal, ranked, residuals), spread)
 
 
-def _spread(signal: Floats, residuals: Floats, sound: Bools) -> Floats:
+def ranking(signal: Floats) -> Ints:
+    """A sample of the rows, by rising fitted value."""
+    rows = np.arange(len(signal))[scattered(len(signal), SAMPLE_ROWS)]
+    return rows[np.argsort(signal[rows])]
+
+
+def _spread(signal: Floats, ranked: Ints, residuals: Floats) -> Floats:
     """The residuals' scale among rows with a similar fit, where it is clearly above 1."""
-    rows = np.flatnonzero(sound)
-    rows = rows[scattered(len(rows), 20_000)]
-    count = min(len(rows) // BIN_ROWS, MOST_BINS)
+    count = min(len(ranked) // BIN_ROWS, MOST_BINS)
     if count < 2:
         return np.ones(len(signal))
-    bins = rows[np.argsort(signal[rows])][: len(rows) // count * count].reshape(count, -1)
+    bins = ranked[: len(ranked) // count * count].reshape(count, -1)
     scales = mad(residuals[bins].T)
     scales[scales < 1 + 3.5 / bins.shape[1] ** 0.5] = 1  # three standard errors of a MAD
     if scales.max() == 1:
@@ -46,15 +52,14 @@ def _spread(signal: Floats, residuals: Floats, sound: Bools) -> Floats:
     return scales[np.searchsorted(signal[bins[1:, 0]], signal, side="right")]
 
 
-def _slack(signal: Floats, residuals: Floats) -> Floats:
+def _slack(signal: Floats, rows: Ints, residuals: Floats) -> Floats:
     """How much to widen each row's cut-offs where the fit is extreme and the response more so.
 
     Faults have no reason to prefer the rows with the most extreme fit. If large errors gather
     there, as in a heat wave, the model falls short and the rows are right. A response that is less
     extreme than its fit gets no slack, since that is what a faulty predictor looks like.
     """
-    rows = np.arange(len(signal))[scattered(len(signal), 20_000)]
-    rows, slack = rows[np.argsort(signal[rows])], np.ones(len(signal))
+    slack = np.ones(len(signal))
     for side, ranked in ((-1, rows), (1, rows[::-1])):
         sizes = side * residuals[ranked]
         large = sizes > LARGE
@@ -76,7 +81,7 @@ def _tail_factor(residuals: Floats) -> float:
 
     Such errors thin out gradually, octave after octave. Outliers lie together or beyond a gap.
     """
-    sizes, factor = np.abs(residuals[scattered(len(residuals), 20_000)]) / CUTOFF, 1.0
+    sizes, factor = np.abs(residuals[scattered(len(residuals), SAMPLE_ROWS)]) / CUTOFF, 1.0
     while (beyond := np.count_nonzero(sizes > factor)) > MANY * len(sizes):
         inner, first, second = np.histogram(sizes, factor * np.array([0.5, 1, 2, 4]))[0]
         if not (first <= 1.5 * inner and first >= beyond / 4 and second >= beyond / 8):

@@ -82,6 +82,7 @@ def judge(
     wrong = np.zeros(design.n, dtype=bool)
     wrong[suspects.rows] = True
     signal = design.y - design.unweighted(errors)
+    ranked = cutoffs.ranking(signal)
     for step in range(PASSES):
         filter_ = whitener(ar, tick, group, ~holes, DEPTH)
         innovations = filter_.apply(errors)
@@ -93,7 +94,7 @@ def judge(
         scales = scale * (np.ones(design.n) if volatility is None else volatility)
         residual = (innovations - centre) / scales
         factor = cutoffs.overall(design, residual[~wrong])
-        slack = cutoffs.by_row(signal, residual, ~wrong)
+        slack = cutoffs.by_row(signal, ranked, residual, ~wrong)
         if design.family.robust:
             spikes |= _spikes(
                 design,
@@ -146,7 +147,7 @@ def _standards(
 ) -> tuple[float, float]:
     """The centre and the scale of the innovations."""
     rows = np.flatnonzero(usable & ~design.wild if usable.any() else ~usable)
-    rows = rows[scattered(len(rows), 20_000)]
+    rows = rows[scattered(len(rows), cutoffs.SAMPLE_ROWS)]
     centre = np.median(innovations[rows]) if design.family.robust else innovations[rows].mean()
     deviations = (innovations[rows] - centre) / (1 if volatility is None else volatility[rows])
     scale = design.family.scale(deviations)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from rss_cli.arrays import Floats, Ints
 from rss_cli.method.shapes import curves
-from rss_cli.method.shapes.forms import BENDS, HARMONICS, NOW, Memory, Part, Profile, Shape
+from rss_cli.method.shapes.forms import BENDS, HARMONICS, NOW, Part, Profile, Shape
 from rss_cli.method.shapes.history import Grid, averaged
 from rss_cli.prepare.dataset import Dataset, Readings, Variable
 from rss_cli.read.cells.dates import DAY
@@ -56,56 +58,95 @@ class Builder:
             self.grid = Grid(tick, group, reach)
             self.place = self.grid.place[: len(rows.x)]
 
-    def blocks(self, name: str, profile: Profile, parts: Iterable[Part]) -> Iterator[Floats]:
+    def blocks(self, name: str, profile: Profile, parts: Sequence[Part]) -> Iterator[Floats]:
         """For each part, (columns, rows). Parts with one memory should be neighbours."""
-        x = self.rows.x[:, self.rows.columns(name)]
-        width, past, memory, values = x.shape[1], None, NOW, _basis(profile, x).T
-        now = values
+        own, others, n = self.rows.columns(name), self.rows.others, len(self.rows.x)
+        x, late = self.rows.x[:, own], [part for part in parts if part.memory != NOW]
+        x = np.vstack([x, others.x[:, own]]) if others and late else x
+        width, gone = x.shape[1], np.flatnonzero(np.isnan(x[:n, 0]))
+        basis, usual = self._basis(profile, x, _bends(parts))
+        memory, values, averages = NOW, basis[:, :n], {}
+        if late:
+            laid = self.grid.lay(basis[: width + _bends(late)].T)
+            unread = np.isnan(laid[0])
+            self._bridge(laid, x[:, 0], profile, usual)
         for part in parts:
             if part.memory == NOW:
-                values = now
+                values = basis[:, :n]
             elif part.memory != memory:
-                past = past or self._past(name, profile)
-                values = self._remembered(*past, part.memory, np.isnan(x[:, 0]))
+                if (undelayed := replace(part.memory, delay=0)) not in averages:
+                    averages[undelayed] = averaged(laid, undelayed)
+                cells = self.place - part.memory.delay
+                values = averages[undelayed].take(cells, axis=1)
+                # A row that has neither its own value nor the newest one that counts gets NaN.
+                values[:, gone[unread[cells[gone]]]] = np.nan
             memory = part.memory
             if part.form == "straight":
                 yield values[:width]
             elif part.form == "bend":
                 yield values[width:][BENDS[part.detail]]
             else:
-                centred = values[:width] - np.array(profile.usual)[:, None]
-                yield (centred[:, None] * self._multipliers(part)).reshape(-1, len(x))
+                centred = values[:width] - usual[:width, None]
+                yield (centred[:, None] * self._multipliers(part)).reshape(-1, n)
+
+    def _basis(self, profile: Profile, x: Floats, bends: int) -> tuple[Floats, Floats]:
+        """The terms and so many bends, as (columns, rows); and the usual value of each."""
+        bent = curves.bends(profile, x[:, 0]).T[:bends] if bends else x.T[:0]
+        return np.vstack([x.T, bent]), np.append(profile.usual, np.zeros(len(bent)))
 
     def _multipliers(self, part: Part) -> Floats:
         if part.partner:
             return self.rows.x[:, self.rows.columns(part.partner)].T - part.partner_usual
-        assert self.rows.clock is not None
-        angles = np.outer(HARMONICS[part.detail], 2 * np.pi * (self.rows.clock % DAY / DAY))
-        return np.stack([np.sin(angles), np.cos(angles)], axis=1).reshape(-1, angles.shape[1])
+        return self._waves[part.detail]
 
-    def _past(self, name: str, profile: Profile) -> tuple[Floats, np.ndarray]:
-        """The variable's basis on the grid with its holes bridged, and which cells were read."""
-        own, others = self.rows.columns(name), self.rows.others
-        x = self.rows.x[:, own]
-        x = np.vstack([x, others.x[:, own]]) if others else x
-        laid = self.grid.lay(_basis(profile, x))
-        read = ~np.isnan(laid[0])
-        outside = (laid[0] < profile.credible[0]) | (laid[0] > profile.credible[1])
+    @cached_property
+    def _waves(self) -> list[Floats]:
+        """The harmonics of the day at each level of detail."""
+        assert self.rows.clock is not None
+        times, time = np.unique(self.rows.clock % DAY, return_inverse=True)
+        angles = (np.outer(each, 2 * np.pi * (times / DAY)) for each in HARMONICS)
+        waves = (np.stack([np.sin(each), np.cos(each)], axis=1) for each in angles)
+        return [each.reshape(-1, len(times))[:, time] for each in waves]
+
+    def _bridge(self, laid: Floats, values: Floats, profile: Profile, usual: Floats) -> None:
+        """Fill the holes in a basis on the grid. A brief, incredible reading is one too."""
+        outside = np.zeros(laid.shape[1], dtype=bool)
+        outside[
+            self.grid.place[(values < profile.credible[0]) | (values > profile.credible[1])]
+        ] = 1
         if outside.any():
             run = np.cumsum(~outside)
             laid[:, outside & (np.bincount(run, outside)[run] <= BRIEF)] = np.nan
-        usual = np.append(profile.usual, np.zeros(profile.bends))
-        self.grid.bridge(laid, usual, profile.persistence)
-        return laid, read
+        self.grid.bridge(laid, usual[: len(laid)], profile.persistence)
 
-    def _remembered(
-        self, laid: Floats, read: np.ndarray, memory: Memory, gone: np.ndarray
-    ) -> Floats:
-        """A row that has neither its own value nor the newest one that counts gets NaN."""
-        cells = self.place - memory.delay
-        values = averaged(laid, memory).take(cells, axis=1)
-        values[:, gone & ~read[cells]] = np.nan
-        return values
+
+class TrialBuilder(Builder):
+    """For a search, which needs no units: the columns lie about 0, and are of size 1 or so.
+
+    They can then be held in single precision.
+    """
+
+    def __init__(self, rows: Straight, reach: int, kind: DTypeLike) -> None:
+        super().__init__(rows, reach)
+        self.kind = kind
+
+    def _basis(self, profile: Profile, x: Floats, bends: int) -> tuple[Floats, Floats]:
+        basis, usual = super()._basis(profile, x, bends)
+        basis -= usual[:, None]
+        return self._sized(basis), np.zeros(len(basis), dtype=self.kind)
+
+    def _multipliers(self, part: Part) -> Floats:
+        return self._sized(super()._multipliers(part))
+
+    def _sized(self, columns: Floats) -> Floats:
+        n = len(self.rows.x)
+        size = np.abs(columns[:, : n : n // 500 | 1]).max(axis=1, keepdims=True)
+        return (columns / np.where(size > 0, size, 1)).astype(self.kind, copy=False)
+
+
+def _bends(parts: Iterable[Part]) -> int:
+    """How many spline columns these parts reach."""
+    return max((BENDS[part.detail].stop for part in parts if part.form == "bend"), default=0)
 
 
 def terms(rows: Straight, shapes: Iterable[Shape]) -> Floats:
@@ -173,7 +214,3 @@ def term_names(variable: Variable, profile: Profile, part: Part) -> list[str]:
     if memory.kind == "fade":
         return [f"fade({name}, {memory.length:g})" for name in names]
     return names
-
-
-def _basis(profile: Profile, x: Floats) -> Floats:
-    return np.hstack([x, curves.bends(profile, x[:, 0])])

@@ -39,7 +39,7 @@ def bends(profile: Profile, values: Floats) -> Floats:
     """Shape (n, bends): each has mean 0 and variance 1 on the training rows."""
     if not profile.bends:
         return np.zeros((len(values), 0))
-    return _raw(profile.knots, values) @ np.array(profile.mixing)
+    return (np.array(profile.mixing).T @ _raw(profile.knots, values).T).T
 
 
 def _with_spline(found: Profile, values: Floats) -> Profile:

@@ -26,9 +26,10 @@ class Grid:
 
     def lay(self, values: Floats) -> Floats:
         """Columns of the rows, as (columns, cells). A cell without a value is NaN."""
-        laid = np.full((values.shape[1], len(self.time)), np.nan)
-        known = ~np.isnan(values[:, 0])
-        laid[:, self.place[known]] = values[known].T
+        known, row = np.flatnonzero(~np.isnan(values[:, 0])), np.full(len(self.time), -1)
+        row[self.place[known]] = known
+        laid = values.T.take(row, axis=1)
+        laid[:, np.flatnonzero(row < 0)] = np.nan
         return laid
 
     def bridge(self, laid: Floats, usual: Floats, persistence: float) -> None:
@@ -51,9 +52,9 @@ def averaged(laid: Floats, memory: Memory) -> Floats:
     """At each cell, the memory's mean of that cell and those before it, without its delay."""
     span = memory.span
     if memory.kind == "window":
-        sums = np.cumsum(laid, axis=-1)
+        sums = np.cumsum(laid, axis=-1, dtype=float)
         sums[..., span:] = sums[..., span:] - sums[..., :-span]
-        return sums / span
+        return np.divide(sums, span, dtype=laid.dtype)
     if memory.kind == "fade":
         keep = 0.5 ** (1 / memory.length)
         laid = laid * ((1 - keep) / (1 - keep**span))

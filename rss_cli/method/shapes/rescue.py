@@ -9,7 +9,7 @@ from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.method.days import SHARE, Days
 from rss_cli.method.design import Design
 from rss_cli.method.shapes import curves
-from rss_cli.method.shapes.columns import Builder, Straight
+from rss_cli.method.shapes.columns import Straight, TrialBuilder
 from rss_cli.method.shapes.forms import STRAIGHT, Part, Shape
 from rss_cli.method.shapes.menu import MOST_TERMS, Menu, Option, follows_calendar, shape_of
 from rss_cli.stats.search.bundles import best_bundles
@@ -36,7 +36,7 @@ def rescued(
     ]
     if not free:
         return []
-    builder = Builder(rows, max([0, *(memory.reach for memory in menu.smooth)]))
+    builder = TrialBuilder(rows, max([0, *(each.reach for each in menu.smooth)]), np.float32)
     columns = [days.means(design.x(terms))]
     places = {}
     offered, profiles, count = [], {}, len(terms)

@@ -14,7 +14,7 @@ from rss_cli.method.concentrate.cutoffs import CUTOFF
 from rss_cli.method.design import Design
 from rss_cli.method.matrix import Matrix, RowTransform
 from rss_cli.method.shapes import curves, screen
-from rss_cli.method.shapes.columns import Builder, Straight, term_names
+from rss_cli.method.shapes.columns import Straight, TrialBuilder, term_names
 from rss_cli.method.shapes.forms import STRAIGHT, Part, Profile, Shape
 from rss_cli.method.shapes.history import Grid
 from rss_cli.method.shapes.menu import (
@@ -29,7 +29,7 @@ from rss_cli.method.shapes.menu import (
 from rss_cli.stats.linear import gram
 from rss_cli.stats.linear.clusters import inflation
 from rss_cli.stats.robust.bounded import pseudo_residuals
-from rss_cli.stats.rows import chunks, stretches
+from rss_cli.stats.rows import chunks, scattered, stretches
 from rss_cli.stats.search.bundles import best_bundles
 from rss_cli.stats.series.ar import whitener
 
@@ -191,6 +191,11 @@ class _Search:
             self.profiles[v] = curves.profile(x, straight.time, self.evidence.trusted, continuous)
         return self.profiles[v]
 
+    def _plain(self, v: int) -> Profile:
+        """All that a straight part needs, and quicker to learn."""
+        x = self.straight.x[:, self.straight.columns(self.variables[v].name)]
+        return Profile(tuple(np.median(x[scattered(len(x), 100)], axis=0).tolist()), 0)
+
     def choose(self, menus: dict[int, list[Option]], level: float) -> tuple[Shape, ...]:
         """Stepwise search over all the options, each priced by its share of the error level."""
         working = np.unique(self.design.dataset.owner[self.evidence.terms]).tolist()
@@ -229,9 +234,8 @@ class _Search:
         for v, option in offered:
             wanted.setdefault(v, set()).update(option.parts)
         reach = max(part.memory.reach for parts in wanted.values() for part in parts)
-        builder, places, count = Builder(self.straight, reach), {}, 0
-        # A straight part needs nothing learnt.
-        profiles = {v: self._profile(v) if len(wanted[v]) > 1 else Profile((), 0) for v in wanted}
+        places, count = {}, 0
+        profiles = {v: self._profile(v) if len(wanted[v]) > 1 else self._plain(v) for v in wanted}
         ordered = {v: sorted(parts, key=Part.order) for v, parts in wanted.items()}
         for v, parts in ordered.items():
             for part in parts:
@@ -242,16 +246,16 @@ class _Search:
         close = self.residuals @ self.residuals < 0.01 * (response @ response)
         kind: Any = np.float64 if close or count * len(response) < LONG else np.float32
         z = np.empty((len(self.straight.x), count + 2), dtype=kind)
-        z[:, [0, -1]] = 1
+        builder = TrialBuilder(self.straight, reach, kind)
 
         def fill(v: int) -> None:
-            blocks = builder.blocks(self.variables[v].name, profiles[v], ordered[v])
-            own = np.vstack([_standardised(block).astype(kind) for block in blocks])
+            own = np.vstack(list(builder.blocks(self.variables[v].name, profiles[v], ordered[v])))
             first = 1 + places[v, ordered[v][0]][0]
             for rows in chunks(len(z), 4 * len(own)):
                 z[rows, first : first + len(own)] = own[:, rows].T
 
         threads.each(fill, list(ordered), worthwhile=z.size > LONG)
+        z[:, [0, -1]] = 1
         matrix = self._transformed(Matrix(z))
         matrix.response[:] = response
         owner = self.design.dataset.owner[self.evidence.terms]
@@ -263,11 +267,3 @@ class _Search:
             for rows in chunks(*body.shape):
                 body[rows] -= basis[rows] @ slopes
         return body, places
-
-
-def _standardised(block: Floats) -> Floats:
-    """Each row of the block about 0, and of size 1 or so."""
-    sample = block[:, :: block.shape[1] // 500 | 1]
-    centre = sample.mean(axis=1, keepdims=True)
-    size = np.abs(sample - centre).max(axis=1, keepdims=True)
-    return (block - centre) / np.where(size > 0, size, 1)

@@ -26,7 +26,7 @@ REFINE_ROWS = 2000  # at least; the S-estimate is refined on this many
 MAX_STEPS = 200
 MONOTONE_STEPS = 6  # each divides the pull of an outlier by several
 # On this many rows, a step of fewer scales leaves the weighted Gram matrix as good as new.
-LONG, SETTLED = 50_000, 0.1
+LONG, SETTLED = 10_000, 0.1
 
 
 @dataclass(frozen=True)

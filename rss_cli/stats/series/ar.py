@@ -50,12 +50,10 @@ class Whitener:
         """
         if not (depth := len(self.weights)):
             return
-        sources, places = self._blocks
+        sources, places, taps = self._blocks
         regular = np.zeros((BLOCK, depth + BLOCK), dtype=z.dtype)
-        for row in range(BLOCK):
-            regular[row, row : row + depth + 1] = np.append(-self.weights[::-1], 1) / self.usual_sd
-        taps = np.column_stack([np.ones(len(places)), -self.irregular_weights])
-        taps /= self.sd[self.irregular, None]
+        row = np.arange(BLOCK)[:, None]
+        regular[row, row + np.arange(depth, -1, -1)] = np.append(1, -self.weights) / self.usual_sd
         parts = chunks(len(sources), BLOCK * max(z.shape[1], depth + BLOCK), least=4)
         # What each chunk needs of the rows before it, taken before any is overwritten.
         outside = [sources[blocks] < blocks.start * BLOCK for blocks in parts]
@@ -76,10 +74,10 @@ class Whitener:
         each(whiten, range(len(parts)))
 
     @cached_property
-    def _blocks(self) -> tuple[Ints, Ints]:
+    def _blocks(self) -> tuple[Ints, Ints, Floats]:
         """The rows that each block draws on: its first row's predecessors, and then its own.
 
-        Also where, in all the blocks' matrices, each irregular row has itself and its predecessors.
+        Also the irregular rows' entries in the blocks' matrices: their places, and their values.
         """
         n, depth, odd = len(self.sd), len(self.weights), self.irregular[:, None]
         sources = np.minimum(np.arange(0, n, BLOCK)[:, None] + np.arange(-depth, BLOCK), n - 1)
@@ -88,7 +86,8 @@ class Whitener:
         offsets = np.hstack([odd, self.predecessors]) - odd // BLOCK * BLOCK
         before = offsets < 0
         offsets = np.where(before, -np.cumsum(before, axis=1), offsets)
-        return sources, odd * (depth + BLOCK) + depth + offsets
+        taps = np.hstack([np.ones_like(odd), -self.irregular_weights]) / self.sd[odd]
+        return sources, odd * (depth + BLOCK) + depth + offsets, taps
 
 
 def whitener(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from rss_cli.arrays import Bools, Floats, Ints
 from rss_cli.stats.linear import gram
@@ -33,8 +34,9 @@ def lag_matrix(series: Floats, time: Ints, usable: Bools, order: int) -> Floats:
     good = place - run_start >= order
     for lag in range(1, min(order, OBSERVED_LAGS) + 1):
         good &= observed[place - lag]
-    lagged = grid[place[good, None] - np.append(np.arange(order + 1), 0)]
-    lagged[:, 0] = 1
+    lagged = np.empty((np.count_nonzero(good), order + 2))
+    lagged[:, :-1] = sliding_window_view(grid, order + 1)[:, ::-1][place[good] - order]
+    lagged[:, -1], lagged[:, 0] = lagged[:, 0], 1
     return lagged
 
 
