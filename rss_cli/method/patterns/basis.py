@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rss_cli.arrays import Floats, Ints
-from rss_cli.method.design import Design
+from rss_cli.method.design import EVERY, Design
 from rss_cli.method.patterns.calendar import SATURDAY
 from rss_cli.method.results import Adjustment
 from rss_cli.read.cells.dates import DAY, weekday
@@ -69,9 +69,14 @@ def _shift(shift: Adjustment, time: Ints) -> Floats:
 
 def _cycle(cycle: Adjustment, time: Ints) -> Floats:
     time = time // DAY * DAY if cycle.kind == "weekday" else time
-    turn = np.exp(2j * np.pi * ((time - cycle.origin) % cycle.period / cycle.period))
-    waves = np.cumprod(np.broadcast_to(turn[:, None], (len(time), cycle.size)), axis=1)
+    phase = (time - cycle.origin) % cycle.period
+    of_row: Ints | slice = EVERY
+    if cycle.kind != "season" and float(cycle.period).is_integer():  # the same few phases recur
+        phase, of_row = np.unique(phase, return_inverse=True)
+    turn = np.exp(2j * np.pi * (phase / cycle.period))
+    waves = np.cumprod(np.broadcast_to(turn[:, None], (len(turn), cycle.size)), axis=1)
     waves = np.ascontiguousarray(waves).view(np.float64)
+    waves = np.where(np.abs(waves) < 1e-12, 0, waves)[of_row]  # sampled at its zeros, it is zero
     if cycle.kind == "weekend hours":  # how the daily cycle differs on Saturdays and Sundays
         waves[weekday(time) < SATURDAY] = 0
-    return np.where(np.abs(waves) < 1e-12, 0, waves)  # a wave sampled at its zeros is zero
+    return waves

@@ -65,7 +65,7 @@ def _shifts(design: Design, series: Series) -> list[int]:
         return []
     fit = StepFit(design, series)
     jumps = fit.standing(fit.candidates(), ALONE, wary=True)
-    if jumps and fit.bends(list(jumps)):
+    if jumps and fit.might_bend(list(jumps)):
         bent = replace(series, lean=np.hstack([series.lean, series.bends]))
         jumps = StepFit(design, bent).standing(jumps, BESIDE_BENDS, wary=False)
     return series.rows[fit.placed(list(jumps), fit.edge)].tolist()

@@ -118,11 +118,13 @@ class StepFit:
         """Within days the weather jumps all the time, which says nothing."""
         return not self.series.hours and predictor_jumps(self.design, int(self.rows[place]))
 
-    def bends(self, places: list[int]) -> bool:
-        """Whether the slow patterns bend, even with these shifts fitted."""
+    def might_bend(self, places: list[int]) -> bool:
+        """Whether bends could be the truth instead: a shift is small, or they fit what is left."""
         if not (width := self.series.bends.shape[1]):
             return False
         self._filter(places)
+        if np.abs(self.sizes).min() < LARGE:
+            return True
         bends = self.series.bends.copy()
         self.whitener.overwrite(bends)
         z = np.column_stack([self._fitted(places), bends, self.white[:, -1]])

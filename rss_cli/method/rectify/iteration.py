@@ -35,6 +35,9 @@ MOST_TURNS = 12
 ORDER_TURNS, VERDICT_TURNS = 4, 6
 TURNS_BEFORE_SEARCH = 2  # enough for the filter to be about right
 MOST_SEARCHES = 3  # a shape can hide behind another, and seldom behind two
+# On so many rows it can hide only behind shapes that took this share off the errors' scale. Further
+# searches cost the most there, and do not improve forecasts of real hourly records.
+MANY_ROWS, HIDING = 20_000, 0.15
 # Shapes are priced more leniently than any usual --alpha, so that the confirmation, which pays for
 # them at the level that is asked for, has the last word.
 SEARCH_ALPHA = 0.2
@@ -120,11 +123,12 @@ class _WorkingModel:
             return False
         # Once the same variables are shaped twice, further searches only trade details.
         news = {s.name for s in shapes} != {s.name for s in self.design.shapes}
-        first = not self.design.shapes
+        first, scale = not self.design.shapes, self.fit.fit.scale
         self._take(shapes)
+        hidden = self.design.n < MANY_ROWS or self.fit.fit.scale < (1 - HIDING) * scale
         if first:  # a missing shape can pass for a pattern; a refined one hardly
             self._find_patterns()
-        return news
+        return news and hidden
 
     def rescue(self, menu: Menu) -> None:
         """Look at the daily means for what the rows themselves did not show."""

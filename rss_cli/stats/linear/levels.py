@@ -20,10 +20,10 @@ def remove_levels(z: Floats, one: Floats, group: Ints, weights: Floats | None = 
     sizes = np.bincount(group, weighted * one)
     sums = np.zeros((len(sizes), z.shape[1]))
     for rows in chunks(*z.shape):
-        starts = np.flatnonzero(np.diff(group[rows], prepend=-1))
-        if len(starts) == 1:
+        if group[rows.start] == group[rows.stop - 1]:
             sums[group[rows.start]] += weighted[rows] @ z[rows]
         else:
+            starts = np.flatnonzero(np.diff(group[rows], prepend=-1))
             sums[group[rows][starts]] += np.add.reduceat(z[rows] * weighted[rows, None], starts)
     levels = sums / np.where(sizes > 0, sizes, 1)[:, None]
     levels = levels.astype(z.dtype)

@@ -128,12 +128,13 @@ def autocovariances(ar: Sequence[float], lags: int) -> Floats:
     system, lag = np.eye(p + 1), np.arange(p + 1)
     for k, coefficient in enumerate(ar, start=1):
         system[lag, np.abs(lag - k)] -= coefficient
-    values = np.zeros(max(lags, p) + 1)
-    values[: p + 1] = np.linalg.solve(system, np.eye(p + 1)[0])
-    backwards = np.array(ar[::-1])
-    for k in range(p + 1, lags + 1):
-        values[k] = backwards @ values[k - p : k]
-    return values[: lags + 1]
+    first = np.linalg.solve(system, np.eye(p + 1)[0])
+    # Row k of `ahead` gives the value at lag k + 1 from those at lags 1 to p. The last p rows move
+    # those on, so each pass nearly doubles the lags that are reached.
+    ahead = np.vstack([np.eye(p), ar[::-1]])
+    while p and len(ahead) < lags:
+        ahead = np.vstack([ahead, ahead[p:] @ ahead[-p:]])
+    return np.pad(np.append(first[0], ahead @ first[1:]), (0, lags))[: lags + 1]
 
 
 def stationary(ar: Floats) -> Floats:
