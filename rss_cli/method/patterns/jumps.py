@@ -9,6 +9,7 @@ from rss_cli.stats.robust.location import mad
 
 NEAR = 5  # rows between a shift and a change in a predictor that goes with it
 STRETCHES = 20  # of the record; a jump is measured between two of them
+ENOUGH_ROWS = 200  # of a stretch, to tell its level
 JUMP = 2.0  # times the predictor's spread on either side
 UNUSUAL = 4.0  # times its usual change from one stretch to the next, as with the seasons
 
@@ -20,8 +21,9 @@ def predictor_jumps(design: Design, row: int) -> bool:
     middle = min(row, NEAR)
     sharp = np.median(near[middle:], axis=0) - np.median(near[:middle], axis=0)
     terms = np.flatnonzero(np.abs(sharp) > 0.2)
-    before = design.x(terms, slice(max(row - reach, 0), row))
-    after = design.x(terms, slice(row, row + reach))
+    stride = reach // ENOUGH_ROWS + 1
+    before = design.x(terms, slice(max(row - reach, 0), row, stride))
+    after = design.x(terms, slice(row, row + reach, stride))
     levels = np.median(before, axis=0), np.median(after, axis=0)
     spread = mad(np.vstack([before - levels[0], after - levels[1]]))
     lasting = levels[1] - levels[0]

@@ -14,7 +14,8 @@ LEAST_ROWS = 60
 ALONE = 5.5  # the standard score that a shift needs: slow errors make false ones of up to about 5
 BESIDE_BENDS = 4.0  # a cubic takes up most of a step, so less is asked beside one
 ENOUGH_MEANS = 365  # so many show any shift that their rows would
-LONG, MEANS = 10_000, 2000  # a series of more rows is tested on so many means, to save time
+# A longer series is tested on so many means of runs: it is likely to be finer than days, too.
+LONG, MEANS = 10_000, 500
 
 
 def found(design: Design, series: Series) -> list[int]:
