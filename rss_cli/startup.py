@@ -12,13 +12,13 @@ SELDOM = 200_000
 
 
 def defer_numpy_tools() -> None:
-    """Load NumPy, but its Fortran compiler and its test helpers only if they are ever used.
+    """Load NumPy, but its Fortran compiler, test helpers and the like only if they are ever used.
 
-    SciPy imports every submodule of NumPy, and these two take a third of the time that it needs.
+    SciPy imports every submodule of NumPy, and these take a third of the time that it needs.
     """
     import numpy
 
-    for tool in ("f2py", "testing"):
+    for tool in ("f2py", "testing", "polynomial", "ctypeslib"):
         name = f"numpy.{tool}"
         if name not in sys.modules and (spec := find_spec(name)) and spec.loader:
             spec.loader = LazyLoader(spec.loader)

@@ -6,9 +6,9 @@ import os
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from rss_cli import __version__, files
 from rss_cli.artifacts import artifact
@@ -26,8 +26,7 @@ def kept_stages(keep_all: bool) -> Sequence[Stage]:
     return STAGES if keep_all else STAGES[-1:]
 
 
-@dataclass(frozen=True)
-class Slot:
+class Slot(NamedTuple):
     """One job's place in a work folder.
 
     It is named by the job's file, --by values and response, but not by its other options.

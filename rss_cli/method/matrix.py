@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +12,7 @@ from rss_cli.stats.rows import chunks
 from rss_cli.stats.series.ar import Whitener
 
 
-@dataclass(frozen=True)
-class Matrix:
+class Matrix(NamedTuple):
     """The level, the adjustment columns, the terms and the response, as views of one array."""
 
     z: Floats
@@ -57,8 +56,7 @@ class Matrix:
         return remove_levels(self.z[:, 1:], self.level, group, weights)
 
 
-@dataclass(frozen=True)
-class RowTransform:
+class RowTransform(NamedTuple):
     """Makes the errors of the rows independent and equally spread: weight, whiten, rescale."""
 
     root_weights: Floats | None = None

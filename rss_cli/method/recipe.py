@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from rss_cli.settings import Method
 
 
-@dataclass(frozen=True)
-class Recipe:
+class Recipe(NamedTuple):
     cleans: bool = False  # it rectifies and concentrates before it selects
     iterates: bool = False  # the family, shapes, patterns and AR order are found from the data
     cuts_by_distance: bool = False  # rows go by their RFCH distance, not by the fit

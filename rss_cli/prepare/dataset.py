@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from rss_cli.arrays import Floats, Ints
 from rss_cli.read.source import Source
@@ -106,8 +106,7 @@ class Layout:
         return [*keys, *(variable.source for variable in (self.response, *variables))]
 
 
-@dataclass(frozen=True)
-class Readings:
+class Readings(NamedTuple):
     """Rows that are not analysed, but whose values can still act on later rows."""
 
     x: Floats  # (rows, terms), NaN where unknown

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -13,8 +13,7 @@ from rss_cli.errors import DataError
 from rss_cli.read.source import Remark
 
 
-@dataclass(frozen=True)
-class Raw:
+class Raw(NamedTuple):
     """A table as its format gives it: `Source`'s types, but text may hold anything."""
 
     table: pa.Table

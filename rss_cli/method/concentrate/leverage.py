@@ -6,7 +6,7 @@ against a fit made without it: an episode moves the response, a recording error 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -34,8 +34,7 @@ SLACK = 0.2  # of a far-out row's effect: how far off the fit may be, out there
 ERROR_SHARES, EVIDENCE = (0.2, 0.6), (-8.0, 9.0)
 
 
-@dataclass(frozen=True)
-class Suspects:
+class Suspects(NamedTuple):
     rows: Ints
     terms: Ints  # of the straight design
     excess: Floats  # (rows, terms) the part of each cell that is in doubt

@@ -8,7 +8,7 @@ predecessor for the next.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,8 +33,7 @@ DEPTH = 2  # predecessors that suffice to tell an outlier
 RUN_COST = 3.0  # in squared scales: the price of one more bad reading straight after another
 
 
-@dataclass(frozen=True)
-class Judgement:
+class Judgement(NamedTuple):
     verdict: Ints
     residual: Floats  # in local scales
     scale: float

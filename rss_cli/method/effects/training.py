@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -24,8 +25,7 @@ SAMPLE_ROWS = 4000  # a mean over these is within about 1% of the mean over all
 SAMPLE_CELLS = 400_000  # so that a model of many levels costs no more
 
 
-@dataclass(frozen=True)
-class Piece:
+class Piece(NamedTuple):
     """One part of a driver's shape, and where its coefficients are."""
 
     variable: Variable

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -75,8 +76,7 @@ def detected(design: Design, errors: Floats, terms: Ints, usable: Bools) -> tupl
     return found
 
 
-@dataclass(frozen=True)
-class _Remainder:
+class _Remainder(NamedTuple):
     """What the patterns so far leave of a series."""
 
     noise: Floats  # after whitening

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -20,16 +19,14 @@ from rss_cli.stats.linear.wald import EXACT_FIT, cluster_factors, sandwich
 LINEARISATIONS = 4  # from the working model, Newton's method then has four digits or more
 
 
-@dataclass(frozen=True)
-class FinalModel:
+class FinalModel(NamedTuple):
     model: Model
     fitted: Floats  # the mean of every row
     exact: bool
     notes: list[str]
 
 
-@dataclass(frozen=True)
-class _Estimate:
+class _Estimate(NamedTuple):
     """The adjustment columns and then the terms, fitted in standard units."""
 
     fit: LeastSquares

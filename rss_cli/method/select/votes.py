@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,8 +30,7 @@ SPLITS_AT_ONCE = 50
 GRAM_CELLS = 2_000_000  # in a batch of splits
 
 
-@dataclass(frozen=True)
-class Votes:
+class Votes(NamedTuple):
     """Over the fits, for the variables that any of them chose."""
 
     variables: Ints

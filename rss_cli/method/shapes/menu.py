@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -45,16 +46,14 @@ DAY = 86_400  # seconds
 MOST_DEFAULT_LAG = 192  # two days of quarter hours; finer data should be resampled
 
 
-@dataclass(frozen=True)
-class Option:
+class Option(NamedTuple):
     """Parts that enter a model together."""
 
     parts: tuple[Part, ...]
     share: float
 
 
-@dataclass(frozen=True)
-class Menu:
+class Menu(NamedTuple):
     max_lag: int
     curves: bool
     products: bool

@@ -6,7 +6,7 @@ straight data fast.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -27,16 +27,14 @@ MOST_APART = 200  # terms; with more, taking them apart costs more than the rest
 BLOCKS = 64  # whose sums give the variance of a score
 
 
-@dataclass(frozen=True)
-class Scores:
+class Scores(NamedTuple):
     """By term."""
 
     strength: Floats  # its largest squared score, over the bar that it must pass
     by_lag: Floats  # (lags from 1, terms) squared scores
 
 
-@dataclass(frozen=True)
-class Fitted:
+class Fitted(NamedTuple):
     """The working model, on the transformed rows that it was fitted to."""
 
     rows: Ints

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -47,8 +46,7 @@ MOST_OPTIONS = 4  # in one shape
 REJECTED = 1.5
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(NamedTuple):
     """The working model as it stands. Arrays are by row, in standard units."""
 
     terms: Ints

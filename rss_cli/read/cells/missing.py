@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,8 +42,7 @@ def _both_precisions(codes: Sequence[float]) -> tuple[float, ...]:
 _CONVENTIONAL = _both_precisions(_CODES)
 
 
-@dataclass(frozen=True)
-class Markers:
+class Markers(NamedTuple):
     """What counts as missing in one file: the usual words, and what `--na` adds."""
 
     words: frozenset[str] = frozenset()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,7 @@ ILL_CONDITIONED = 1e9
 _WELL_CONDITIONED = 1e3
 
 
-@dataclass(frozen=True)
-class LeastSquares:
+class LeastSquares(NamedTuple):
     coefficients: Floats  # (columns,) zero for an aliased column
     residuals: Floats
     root: Floats  # (columns, rank): root @ root.T inverts x'x, and x @ root is orthonormal

@@ -6,7 +6,7 @@ in columns of comparable size. `usable` rows are the only ones fitted; all get r
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,8 +29,7 @@ MONOTONE_STEPS = 6  # each divides the pull of an outlier by several
 LONG, SETTLED = 10_000, 0.1
 
 
-@dataclass(frozen=True)
-class RobustFit:
+class RobustFit(NamedTuple):
     coefficients: Floats
     residuals: Floats
     scale: float

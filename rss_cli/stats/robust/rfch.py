@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -18,8 +18,7 @@ REWEIGHT_LEVEL = 0.975
 SAMPLE_ROWS = 4000  # at least
 
 
-@dataclass(frozen=True)
-class Ellipsoid:
+class Ellipsoid(NamedTuple):
     centre: Floats
     sphering: Floats  # (x - centre) @ sphering has unit scatter
     log_determinant: float

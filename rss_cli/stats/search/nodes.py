@@ -16,6 +16,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,8 +29,7 @@ _DAMPING = 0.6  # each entry of w moves as if the others stood still, which over
 _SHRINKAGE = 1e-6  # a diagonal entry of C that falls by this factor has lost six of its digits
 
 
-@dataclass(frozen=True)
-class Prices:
+class Prices(NamedTuple):
     base: Floats  # (nodes,) dropping columns leaves an RSS of at least this plus their prices
     price: Floats  # (nodes, f) equal within a variable
     weight: Floats  # (nodes, f) the size of each coefficient in the relaxed solution

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -30,8 +29,7 @@ class Fits(Protocol):
         """One for each fit."""
 
 
-@dataclass(frozen=True)
-class Paths:
+class Paths(NamedTuple):
     order: Ints  # (fits, steps) variables, in order of entry
     rss: Floats  # (fits, steps + 1) before the first step and after each
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,7 @@ EXACT = 1e-12
 _TIE = 1e-11
 
 
-@dataclass(frozen=True)
-class Subsets:
+class Subsets(NamedTuple):
     """Each problem's best models, best first. Places beyond the number of models are infinite."""
 
     chosen: Bools  # (problems, top, variables), forced ones included

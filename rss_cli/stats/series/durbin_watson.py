@@ -6,7 +6,7 @@ Only rows one tick apart are differenced, and the statistic is rescaled by (n - 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -21,8 +21,7 @@ EXACT_BELOW = 100  # rows
 TRACE_ROWS = 10_000  # the design shifts the null mean by O(1 / n); a sample measures that enough
 
 
-@dataclass(frozen=True)
-class NullDistribution:
+class NullDistribution(NamedTuple):
     """Of e'Ae / e'e, where e are residuals of normal noise and e'Ae sums squared differences."""
 
     adjacent: Bools  # (n - 1,) each row and the next are one tick apart
