@@ -30,6 +30,24 @@ def test_a_second_state_stays_but_a_wild_cell_in_it_goes(level, digits):
     assert not result.rows.kept[wild] and result.concentration.outlier_share < 0.01
 
 
+def test_a_long_tail_is_no_state_and_hides_no_bad_cell():
+    frame = series(1000)
+    skewed = np.exp(frame.c)
+    frame["y"] += 0.5 * skewed
+    bad = np.flatnonzero(skewed < 2)[::70]
+    frame["c"] = skewed + 14 * np.isin(frame.index, bad)
+    result = rss_cli.select(frame)
+    assert result.rows.state is None and not result.rows.kept[bad].any()
+    assert result.coefficients["c"] == pytest.approx(0.5, abs=0.04)
+
+
+def test_a_curve_that_shows_only_in_far_out_rows_is_found():
+    frame = series(1000)
+    frame.loc[::45, "c"] = np.linspace(6, 12, 23)
+    frame["y"] += 0.4 * np.maximum(frame.c - 4, 0)
+    assert [shape.name for shape in rss_cli.select(frame).rectification.shapes] == ["c"]
+
+
 def test_a_cluster_that_the_response_ignores_is_no_state():
     frame = series(800)
     frame.loc[::10, "a"] += 30

@@ -40,6 +40,7 @@ class Judgement(NamedTuple):
     volatility: Floats | None
     whitener: Whitener
     cutoff: float
+    episodes: Ints  # the suspects that the response bears out, whether or not they were let in
 
 
 def predecessors(verdict: Ints) -> Bools:
@@ -76,7 +77,7 @@ def judge(
     tick, group = design.dataset.tick, design.dataset.group
     spikes = np.zeros(design.n, dtype=bool)
     shrinkage = 1 - (len(estimates) + design.groups) / design.n  # of residuals, by fitting
-    effects = suspects.effects(design, terms, estimates) if retrial else np.zeros(0)
+    effects = suspects.effects(design, terms, estimates)
     holes, volatility = first_holes(gross(design, errors), suspects), None
     wrong = np.zeros(design.n, dtype=bool)
     wrong[suspects.rows] = True
@@ -103,9 +104,10 @@ def judge(
             )
         widened = float(CUTOFF * factor)
         cutoff = design.limit(widened) * slack
+        at = suspects.rows
+        refuted = suspects.refuted(residual, effects / scales[at], filter_.sd, cutoff)
         if retrial and step:
-            at = suspects.rows
-            wrong[at] = suspects.refuted(residual, effects / scales[at], filter_.sd, cutoff)
+            wrong[at] = refuted
         holes = wrong | spikes | (np.abs(residual) > cutoff)
 
     if len(ar) and (holes & ~(known := wrong | spikes)).any():
@@ -121,7 +123,7 @@ def judge(
     verdict[spikes | (holes & (verdict == SHOCK))] = OUTLIER
     verdict[suspects.rows] = EPISODE
     verdict[wrong] = LEVERAGE
-    return Judgement(verdict, residual, scale, volatility, filter_, widened)
+    return Judgement(verdict, residual, scale, volatility, filter_, widened, at[~refuted])
 
 
 def _spikes(design: Design, residuals: Floats, weights: Floats, common: bool) -> Bools:

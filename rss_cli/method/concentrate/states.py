@@ -19,6 +19,9 @@ from rss_cli.stats.rows import stretches
 LEAST_SHARE, LEAST_ROWS = 0.03, 5  # fewer rows are judged one by one, at little cost if wrongly
 LARGE_SHARE = 0.2  # no one column is faulty this often, always to the same side
 APART = 4.0  # robust deviations of the other rows
+# With so many times as many rows from half as far out, there is no gap: the rows are a long tail.
+# Measured by its wide spread, faulty cells would pass for ordinary ones.
+TAIL = 1.5
 CLEAR = 3.0  # standard errors
 IGNORED = 0.35  # a response that moves by under this share of the expected effect did not follow
 MOST_STATES = MOST_SPELLS = 3
@@ -38,9 +41,14 @@ def found(design: Design, terms: Ints, doubted: Bools, ar: float) -> Ints | None
     sides = np.hstack([distances > reach, distances < -reach])
     state = np.zeros(design.n, dtype=np.int64)
     for number in range(1, MOST_STATES + 1):
-        members = sides[:, sides.sum(axis=0).argmax()].copy()
+        side = int(sides.sum(axis=0).argmax())
+        members, column = sides[:, side].copy(), side % len(terms)
         if members.sum() < least:
             break
+        outward = (design.x(terms[[column]])[:, 0] - centre[column]) * (1 if side == column else -1)
+        if np.sum(outward > reach[column] / 2) > TAIL * np.sum(outward > reach[column]):
+            sides[:, side] = False
+            continue
         columns = int(np.sum(sides[members].mean(axis=0) > 0.5))
         cluster = np.zeros(design.n, dtype=bool)
         cluster[rows[members]] = True

@@ -96,6 +96,7 @@ class _WorkingModel:
         self.volatility: Floats | None = None
         self.scales: Floats | None = None  # of each series
         self.state: Ints | None = None
+        self.episodes: Ints = np.zeros(0, dtype=np.int64)
         self.columns: Floats = np.zeros((design.n, 0))
         self._find_suspects()
         restart = self._find_states()
@@ -114,10 +115,9 @@ class _WorkingModel:
 
     def reshape(self, menu: Menu) -> bool:
         """Search the shapes, and start again if they changed. Returns whether to search again."""
-        evidence = Evidence(
-            self.fit.terms, self.columns, self.fit.errors, self.ar, self.volatility,
-            self.trusted, self.usable, self.kept,
-        )  # fmt: skip
+        fit, masks = self.fit, np.array([self.trusted, self.usable, self.kept])
+        masks[:, self.episodes] = True  # a curve shows best in the far-out rows
+        evidence = Evidence(fit.terms, self.columns, fit.errors, self.ar, self.volatility, *masks)
         shapes = search(self.design, menu, evidence, SEARCH_ALPHA)
         if [(s.name, s.parts) for s in shapes] == [(s.name, s.parts) for s in self.design.shapes]:
             return False
@@ -273,6 +273,7 @@ class _WorkingModel:
         )  # fmt: skip
         self.usable, self.volatility = outliers.predecessors(judged.verdict), judged.volatility
         self.kept, self.trusted = judged.verdict <= EPISODE, judged.verdict != LEVERAGE
+        self.episodes = judged.episodes
         return judged.whitener
 
     def _refit(self, filter_: Whitener | None, afresh: bool = False) -> None:
