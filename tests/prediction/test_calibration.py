@@ -20,6 +20,13 @@ def test_skewed_shocks_leave_predictions_centred_and_intervals_leaning():
     assert np.mean(y > made.high) == pytest.approx(0.03, abs=0.02)
 
 
+def test_one_enormous_shock_does_not_move_the_level():
+    frame = series(700, rho=0.9)
+    frame.loc[100:, "y"] += 800 * 0.9 ** np.arange(600)
+    made = rss_cli.predict(rss_cli.select(frame[:500], adjust="none"), frame[500:])
+    assert np.mean(frame.y[500:] - made.prediction) == pytest.approx(0, abs=2.5)
+
+
 def test_a_share_stays_between_0_and_100():
     frame = series(400)
     result = rss_cli.select(frame.assign(y=np.clip(6 * frame.y, 0, 100)), family="normal")

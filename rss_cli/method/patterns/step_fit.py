@@ -25,7 +25,7 @@ HOURS_MARGIN = 0.1  # the share that a level must last within days: a storm is n
 # The standard score that a shift needs where a predictor jumps too. It is low, since to miss that
 # shift would make a driver of the predictor.
 WITH_JUMP = 3.2
-BENDS_LEVEL = 0.05  # bends that are not even so significant beside the steps are no rival
+BENDS_LEVEL = 0.01  # bends that are not even so significant beside the steps are no rival
 CANDIDATE = 4.0  # before the AR model is freed of the shifts, which it takes for long memory
 CLIP = 3.0  # scales: a shock is one large residual, while a step also leaves a run of small ones
 USUAL = 1.4  # the scores of all rows have a spread of 1, but of this by chance: they move together

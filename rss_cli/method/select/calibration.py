@@ -9,9 +9,11 @@ import numpy as np
 from rss_cli.arrays import Floats, Ints
 from rss_cli.method.results import Model
 from rss_cli.method.select.clean import Cleaner
+from rss_cli.stats.robust.location import mad
 
 BIN_ROWS, MOST_BINS = 100, 8
 CLEAR = 3.5  # standard errors
+FREAK = 6.0  # robust deviations: no error counts for more, as after one enormous shock
 WHOLES = (1.0, 100.0)  # a response that reaches one of these exactly, and no more, is a share
 
 
@@ -25,7 +27,11 @@ def calibrated(cleaner: Cleaner, model: Model, fitted: Floats) -> tuple[Model, F
     data, shifts = design.dataset, np.zeros(design.groups)
     weights = rows * (1.0 if design.weights is None else design.weights)
     totals = np.bincount(data.group, weights)
-    sums = np.bincount(data.group, weights * np.where(rows, design.response - fitted, 0))
+    errors = np.where(rows, design.response - fitted, 0)
+    if family.robust:
+        sizes = np.abs(errors[rows]) * np.sqrt(weights[rows])
+        errors[rows] /= np.maximum(sizes / (FREAK * mad(sizes) or np.inf), 1)
+    sums = np.bincount(data.group, weights * errors)
     np.divide(sums, totals, out=shifts, where=totals > 0)
     fitted, y = fitted + shifts[data.group], data.y[rows]
     move, intercept = float(shifts.mean()), model.intercept
