@@ -21,7 +21,14 @@ EFFECTS = {
     "curved": (lambda x: 2 * np.tanh(x), [1], [1]),
     "multiplied": (lambda x: 1.5 * x, [1], [1]),
 }
-PATTERNS = ("trend", "shift, daily", "shift, hourly")
+# The rows, their step, and the errors' autocorrelation.
+PATTERNS = {
+    "trend": (ROWS, "D", RHO),
+    "shift, daily": (ROWS, "D", RHO),
+    "shift, a year of days": (365, "D", RHO),
+    "shift, hourly": (24 * 60, "h", 0.8),
+    "shift, slow hourly errors": (24 * 120, "h", 0.97),
+}
 
 
 def persistent(rng, rows, rho):
@@ -56,8 +63,8 @@ def effect_run(name, rng):
 
 
 def pattern_run(name, rng):
-    hourly, kind = name.endswith("hourly"), name.partition(",")[0]
-    table = background(rng, 24 * 60, "h", 0.8) if hourly else background(rng)
+    hourly, kind = "hourly" in name, name.partition(",")[0]
+    table = background(rng, *PATTERNS[name])
     steps = np.arange(len(table))
     at = int(rng.uniform(0.2, 0.8) * len(table))
     truth = SHIFT if kind == "shift" else 1.0
@@ -70,6 +77,8 @@ def pattern_run(name, rng):
         yield "dated", any(abs(each.row - 1 - at) <= NEAR for each in found)
     for each in found:
         yield "covers", each.low <= truth <= each.high
+        if kind == "shift":
+            yield "spans", each.row_low <= at + 1 <= each.row_high
 
 
 def main():
@@ -77,13 +86,14 @@ def main():
     parser.add_argument("names", nargs="*", default=[*EFFECTS, *PATTERNS])
     parser.add_argument("--runs", type=int, default=200)
     options = parser.parse_args()
-    print("| Scenario | Found | Interval covers | Dated within 3 steps |\n|---|---|---|---|")
+    print("| Scenario | Found | Interval covers | Dated within 3 steps | Date's interval covers |")
+    print("|---|---|---|---|---|")
     for name in options.names:
         run, outcomes = effect_run if name in EFFECTS else pattern_run, defaultdict(list)
         for seed in range(options.runs):
             for key, outcome in run(name, np.random.default_rng([seed, *name.encode()])):
                 outcomes[key].append(outcome)
-        keys = ("found", "covers", "dated")
+        keys = ("found", "covers", "dated", "spans")
         cells = [f"{np.mean(outcomes[key]):.1%}" if outcomes[key] else "" for key in keys]
         print(f"| {' | '.join([name, *cells])} |", flush=True)
 

@@ -96,6 +96,26 @@ def test_logged_columns_move_in_their_own_units():
     assert effect.percent == pytest.approx(100 * ((effect.end / effect.start) ** 0.4 - 1), rel=0.05)
 
 
+def test_details_of_the_day_are_no_cycles_of_their_own_but_a_tide_is():
+    hours = np.arange(24 * 200)
+    frame = series(len(hours)).assign(date=pd.date_range("2021-01-04", periods=4800, freq="h"))
+    frame["y"] += 4 * np.sin(2 * np.pi * hours / 24) * (1 + np.sin(2 * np.pi * hours / 4000))
+    result = rss_cli.select(frame.assign(y=frame.y + 2 * np.sin(2 * np.pi * hours / 12.42)), "y")
+    assert sum(each.kind == "cycle" for each in result.adjustments) > 1
+    periods = [each.period for each in result.patterns if each.kind == "cycle"]
+    assert periods == pytest.approx([12.42], abs=0.01)
+
+
+def test_both_forms_of_the_week_are_given_as_one():
+    hours = np.arange(24 * 140)
+    frame = series(len(hours)).assign(date=pd.date_range("2021-01-04", periods=3360, freq="h"))
+    week = 3 * (frame.date.dt.weekday > 4) + 2 * np.sin(2 * np.pi * hours / 168)
+    result = rss_cli.select(frame.assign(y=frame.y + week), "y")
+    assert {"week", "weekday"} <= {each.kind for each in result.adjustments}
+    (found,) = (each for each in result.patterns if each.kind.startswith("week"))
+    assert found.size == pytest.approx(np.ptp(week), abs=0.6)
+
+
 def test_the_trend_a_shift_and_the_season_have_their_sizes():
     day = np.arange(len(BASE))
     added = 2 * day / 365.25 + 20 * (day >= 900) + 3 * np.cos(2 * np.pi * (day - 15) / 365.25)

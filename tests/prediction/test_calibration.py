@@ -23,7 +23,7 @@ def test_skewed_shocks_leave_predictions_centred_and_intervals_leaning():
 def test_one_enormous_shock_does_not_move_the_level():
     frame = series(700, rho=0.9)
     frame.loc[100:, "y"] += 800 * 0.9 ** np.arange(600)
-    made = rss_cli.predict(rss_cli.select(frame[:500], adjust="none"), frame[500:])
+    made = rss_cli.predict(rss_cli.select(frame[:500], adjust="none", family="normal"), frame[500:])
     assert np.mean(frame.y[500:] - made.prediction) == pytest.approx(0, abs=2.5)
 
 

@@ -15,6 +15,8 @@ from rss_cli.method.patterns.calendar import YEAR
 from rss_cli.method.results import Adjustment, Pattern, Result
 from rss_cli.method.units import steepness, unbounded
 
+SLOW_CHANGE = 0.01  # turns a day: the daily cycle changes with the seasons
+_WEEKS = ("weekday", "week")
 _ENDS = np.array([0.0, -1, 1])  # an estimate and its interval, in margins
 # When a cycle of the calendar peaks, for `datetime.strftime`.
 _WHEN = {"season": "%B", "weekday": "%A", "week": "%A", "hour": "%H:%M", "weekend hours": "%H:%M"}
@@ -28,13 +30,32 @@ def patterns(training: Training) -> Iterator[Pattern]:
         each = every[number]
         return each.periodic, each.kind == "shift", each.origin
 
+    kinds = {each.kind for each in every}
     for number in sorted(range(len(every)), key=place):
-        columns, own = training.pattern_columns(number, training.sample)
-        measure = {"trend": _trend, "shift": _shift}.get(every[number].kind, _cycle)
-        yield measure(training, every[number], columns, own)
+        each = every[number]
+        if _is_detail(training.result, each) or (each.kind == "week" and "weekday" in kinds):
+            continue
+        # The two forms of the week partly cancel, so only their sum means anything.
+        weeks = [k for k, other in enumerate(every) if (each.kind, other.kind) == _WEEKS]
+        columns, own = zip(
+            *(training.pattern_columns(k, training.sample) for k in (number, *weeks)), strict=True
+        )
+        measure = {"trend": _trend, "shift": _shift}.get(each.kind, _cycle)
+        yield measure(training, each, np.hstack(columns), np.r_[own])
 
 
-def _trend(training: Training, trend: Adjustment, _: Floats, own: slice) -> Pattern:
+def _is_detail(result: Result, cycle: Adjustment) -> bool:
+    """Whether it is a fine harmonic of the day or week, or a slow change in the day's."""
+    days = cycle.period * (result.layout.time.step_seconds or np.inf) / 86_400
+    if cycle.kind != "cycle" or days > 1.5:
+        return False
+    daily, weekly = (abs(turns - round(turns)) for turns in (1 / days, 7 / days))
+    # Over the record, half a turn of difference cannot be told from none.
+    weeks = np.ptp(result.rows.tick) / cycle.period * days / 7
+    return bool(daily < SLOW_CHANGE or weekly * weeks < 0.5)
+
+
+def _trend(training: Training, trend: Adjustment, _: Floats, own: Ints) -> Pattern:
     """The bends are uncorrelated with the line over the span, so its slope is the overall one."""
     time, contrast = training.result.layout.time, 2 * np.eye(trend.size)[0]
     dated = time.kind == "calendar" and time.step_seconds
@@ -50,7 +71,7 @@ def _trend(training: Training, trend: Adjustment, _: Floats, own: slice) -> Patt
     )
 
 
-def _shift(training: Training, shift: Adjustment, columns: Floats, own: slice) -> Pattern:
+def _shift(training: Training, shift: Adjustment, columns: Floats, own: Ints) -> Pattern:
     result, after = training.result, columns[:, 0] > 0
     without = training.fitted[training.sample] - columns @ training.estimates[own]
     found = _sized(training, shift, own, np.ones(1), without[after] if after.any() else without)
@@ -59,7 +80,7 @@ def _shift(training: Training, shift: Adjustment, columns: Floats, own: slice) -
     found = replace(found, date=_moment(result, first), row=int(result.rows.source_row[first]))
     if len(result.layout.group_labels) > 1:
         return found
-    step, error = training.estimates[own.start], np.linalg.norm(training.root[own])
+    step, error = training.estimates[own[0]], np.linalg.norm(training.root[own])
     low, high = date_interval(training, shift, float(step), float(error))
     return replace(
         found,
@@ -70,7 +91,7 @@ def _shift(training: Training, shift: Adjustment, columns: Floats, own: slice) -
     )
 
 
-def _cycle(training: Training, cycle: Adjustment, columns: Floats, own: slice) -> Pattern:
+def _cycle(training: Training, cycle: Adjustment, columns: Floats, own: Ints) -> Pattern:
     estimates, rows = training.estimates[own], training.sample
     values = columns @ estimates
     low, high = int(values.argmin()), int(values.argmax())
@@ -93,7 +114,7 @@ def _when(cycle: Adjustment, clock: Ints) -> str:
 
 
 def _sized(
-    training: Training, pattern: Adjustment, own: slice, contrast: Floats, start: Floats
+    training: Training, pattern: Adjustment, own: Ints, contrast: Floats, start: Floats
 ) -> Pattern:
     """The mean change in own units when fitted values rise from `start` by a contrast."""
     step = float(contrast @ training.estimates[own])

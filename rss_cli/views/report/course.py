@@ -88,7 +88,9 @@ def _cycles(training: Training) -> Iterator[Figure]:
     clear = {each.kind for each in result.patterns if each.p_value < findings.CLEAR}
     for title, (kinds, labels) in _CYCLES.items():
         numbers = [n for n, each in enumerate(every) if each.kind in kinds]
-        numbers = numbers[:1] if kinds == ("cycle",) else numbers
+        if kinds == ("cycle",):
+            periods = {each.period for each in result.patterns}
+            numbers = [n for n in numbers if every[n].period in periods][:1]
         if not clear & set(kinds):
             continue
         phase, time = _one_turn(result, every[numbers[0]])
