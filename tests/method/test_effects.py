@@ -109,10 +109,10 @@ def test_details_of_the_day_are_no_cycles_of_their_own_but_a_tide_is():
 def test_both_forms_of_the_week_are_given_as_one():
     hours = np.arange(24 * 140)
     frame = series(len(hours)).assign(date=pd.date_range("2021-01-04", periods=3360, freq="h"))
-    week = 3 * (frame.date.dt.weekday > 4) + 2 * np.sin(2 * np.pi * hours / 168)
+    week = 3 * (frame.date.dt.day_of_week > 4) + 2 * np.sin(2 * np.pi * hours / 168)
     result = rss_cli.select(frame.assign(y=frame.y + week), "y")
     assert {"week", "weekday"} <= {each.kind for each in result.adjustments}
-    (found,) = (each for each in result.patterns if each.kind.startswith("week"))
+    (found,) = (each for each in result.patterns if each.kind in ("week", "weekday"))
     assert found.size == pytest.approx(np.ptp(week), abs=0.6)
 
 
