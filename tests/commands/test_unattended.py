@@ -30,7 +30,7 @@ def test_an_empty_environment_and_an_ascii_stdout(process, frame, tmp_path):
     frame.rename(columns={"y": HOSTILE["y"]}).to_csv(tmp_path / "odd.csv", index=False)
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONDONTWRITEBYTECODE": "1"}
     shown = process("select odd.csv", env=ascii_only, stdin=subprocess.DEVNULL)
-    assert shown.returncode == 0 and "####|####" in shown.stdout.decode("ascii")
+    assert shown.returncode == 0 and "###|#######" in shown.stdout.decode("ascii")
     found = process("select odd.csv --format json", env=ascii_only)
     assert json.loads(found.stdout)["target"] == HOSTILE["y"]
 

@@ -156,14 +156,25 @@ class _Fits:
         """Add or drop one variable in each of the problems `which`."""
         self.models[which, variable] ^= True
         widths = self.problems.widths[variable]
-        for offset in range(widths.max(initial=0)):
-            who, whose = which[widths > offset], variable[widths > offset]
-            column, batch = self.problems.starts[whose] + offset, np.arange(len(who))
-            row = self.swept[who, column]
+        for width in set(widths.tolist()):
+            who, whose = which[widths == width], variable[widths == width]
+            self._sweep(who, self.problems.starts[whose], width, self.models[who, whose])
+
+    def _sweep(self, who: Ints, first: Ints, width: int, entering: Bools) -> None:
+        """The variable's own rows are swept column by column, and then the rest in one product."""
+        columns, batch = first[:, None] + np.arange(width), np.arange(len(who))
+        own = self.swept[who[:, None], columns]
+        rows, scaled = np.empty_like(own), np.empty_like(own)
+        for k, column in enumerate(columns.T):
+            rows[:, k] = row = own[:, k].copy()
             pivot = row[batch, column]
             # An aliased column is not swept in, and so is not swept out.
-            live = np.where(self.models[who, whose], pivot, -pivot) > DEPENDENT
-            who, column, row, pivot = who[live], column[live], row[live], pivot[live]
-            self.swept[who] -= np.einsum("mi,mj->mij", row, row / pivot[:, None])
-            self.swept[who, column] = self.swept[who, :, column] = row / np.abs(pivot)[:, None]
-            self.swept[who, column, column] = -1 / pivot
+            live = np.where(entering, pivot, -pivot) > DEPENDENT
+            scaled[:, k] = row / np.where(live, pivot, np.inf)[:, None]
+            link = row[batch[:, None], columns]
+            own -= link[:, :, None] * scaled[:, k, None]
+            size, column = np.abs(pivot[live, None]), column[live]
+            own[live, k], own[live, :, column] = row[live] / size, link[live] / size
+            own[live, k, column] = -1 / pivot[live]
+        self.swept[who] -= rows.mT @ scaled
+        self.swept[who[:, None], columns] = self.swept[who[:, None], :, columns] = own
