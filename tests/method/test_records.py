@@ -102,8 +102,9 @@ def test_six_shifts_are_all_dated():
     assert shifts(rss_cli.select(frame)) == dates
 
 
-def test_a_column_that_jumps_with_the_response_is_no_driver():
-    frame = series(1000)
+@pytest.mark.parametrize("step", ["D", "h"])
+def test_a_column_that_jumps_with_the_response_is_no_driver(step):
+    frame = series(1000).assign(date=pd.date_range("2021-01-04", periods=1000, freq=step))
     steps = np.arange(1000)[:, None] >= [200, 420, 610, 830]
     frame["y"] += steps @ [4, -5, -4, 6]
     frame["c"] += steps @ [3, -5, -3, 4]

@@ -31,9 +31,7 @@ def found(design: Design, series: Series) -> list[int]:
     rows = []
     if places := np.searchsorted(series.rows, _shifts(design, means)).tolist():
         reach = 2 * -(-len(series.rows) // len(means.rows))
-        rows = series.rows[
-            StepFit(design, replace(series, hours=False)).placed(places, reach)
-        ].tolist()
+        rows = series.rows[StepFit(design, series).placed(places, reach)].tolist()
     if len(means.rows) < ENOUGH_MEANS:
         rows += _shifts(design, series.with_steps(rows))
     return rows

@@ -21,7 +21,7 @@ from rss_cli.stats.series.level_shift import step_scores
 MOST_SHIFTS = 12
 ROUNDS = 5  # of gathering, since a shift can hide behind larger ones
 MARGIN, MOST_MARGIN = 0.05, 60  # the share of the series, and the rows, that lie beyond a shift
-HOURS_MARGIN = 0.1  # the share that a level must last within days: a storm is no new level
+HOURS_SPAN = 0.1  # of a record of hours, that a barely large shift must last: a storm is no level
 # The standard score that a shift needs where a predictor jumps too. It is low, since to miss that
 # shift would make a driver of the predictor.
 WITH_JUMP = 3.2
@@ -61,9 +61,7 @@ class StepFit:
     def __init__(self, design: Design, series: Series) -> None:
         self.design, self.series, self.rows = design, series, series.rows
         self.n, self.every = len(self.rows), np.ones(len(self.rows), dtype=bool)
-        self.edge, self.apart = min(int(MARGIN * self.n), MOST_MARGIN), NEAR
-        if series.hours:
-            self.edge = self.apart = int(HOURS_MARGIN * self.n)
+        self.edge = min(int(MARGIN * self.n), MOST_MARGIN)
         self._filter([])
 
     def _unfiltered(self, places: list[int]) -> tuple[Floats, Floats]:
@@ -85,8 +83,7 @@ class StepFit:
 
     def standing(self, jumps: dict[int, bool], needed: float, wary: bool) -> dict[int, bool]:
         while jumps:
-            bars = np.where(list(jumps.values()), WITH_JUMP, needed)
-            margins = self._margins(list(jumps), bars, wary)
+            margins = self._margins(jumps, needed, wary)
             if margins.min() >= 1:
                 break
             # The weaker half of the hopeless go at once, and the rest one at a time.
@@ -111,12 +108,8 @@ class StepFit:
         free = np.zeros(self.n, dtype=bool)
         free[self.edge : self.n - self.edge] = True
         for place in (*places, *np.searchsorted(self.rows, self.series.steps)):
-            free[max(place - self.apart, 0) : place + self.apart + 1] = False
+            free[max(place - NEAR, 0) : place + NEAR + 1] = False
         return free
-
-    def _jumps(self, place: int) -> bool:
-        """Within days the weather jumps all the time, which says nothing."""
-        return not self.series.hours and predictor_jumps(self.design, int(self.rows[place]))
 
     def might_bend(self, places: list[int]) -> bool:
         """Whether bends could be the truth instead: a shift is small, or they fit what is left."""
@@ -136,7 +129,7 @@ class StepFit:
         """Places, and whether a predictor jumps at each."""
         found: dict[int, bool] = {}
         if (place := self._large_step()) and not flag_changes(self.design, self.rows[place]):
-            found[place] = self._jumps(place)
+            found[place] = predictor_jumps(self.design, self.rows[place])
         for _ in range(ROUNDS):
             whole = self._scores(list(found))[0]
             before = len(found)
@@ -150,7 +143,7 @@ class StepFit:
                 whole[low[after - 1] : low[after]] = 0
                 whole[max(place - self.edge, 0) : place + self.edge + 1] = 0
                 if not flag_changes(self.design, self.rows[place]):
-                    jumps = self._jumps(place)
+                    jumps = predictor_jumps(self.design, self.rows[place])
                     if jumps or score > CANDIDATE or not found:
                         found[place] = jumps
             if len(found) in (before, MOST_SHIFTS):
@@ -166,8 +159,9 @@ class StepFit:
         self._filter([place])
         return self.placed([place], self.edge)[0]
 
-    def _margins(self, places: list[int], needed: Floats, wary: bool) -> Floats:
+    def _margins(self, jumps: dict[int, bool], needed: float, wary: bool) -> Floats:
         """How far each shift passes, given the others: by its score, or by being large."""
+        places, jumped = list(jumps), np.array(list(jumps.values()))
         self._filter(places)
         x, y, count = self._fitted(places), self.white[:, -1], len(places)
         inverse = np.linalg.inv(gram.steadied(x.T @ x))
@@ -176,20 +170,27 @@ class StepFit:
         noise, slopes = y - x @ slopes, slopes[:count]
         without = np.clip((noise[:, None] + own * slopes) / (mad(noise) or np.inf), -CLIP, CLIP)
         scores = np.abs(np.vecdot(without.T, own.T)) * errors
-        # A large shift is spared the clipping, if it lasts: a huge shock dies away.
+        # A large shift is spared the clipping, if later rows bear it out: a huge shock dies away.
         whole = np.abs(slopes) / errors / (noise.std() or np.inf)
         own[places, range(count)] = 0
         later = np.sign(slopes) * np.vecdot(without.T, own.T) / np.linalg.norm(own, axis=0)
-        # Enough steps against a trend can follow any swings, so each further one must be larger.
-        sizes = np.sign(slopes) * self.sizes / count ** (1 / 3)
-        spans = [min(abs(at - other) or self.n for other in places) / self.edge for at in places]
-        large = np.min([whole / needed, later / LASTING, sizes / LARGE, spans], axis=0)
-        if self.series.hours:
-            return large
-        if wary:  # where memory is longer than the AR model's, a step fits too well on any row
+        sizes = np.sign(slopes) * self.sizes / LARGE
+        large = np.min([whole / needed, later / LASTING, self._largeness(places, sizes)], axis=0)
+        if self.series.hours:  # the weather jumps all the time
+            scores = jumped * np.minimum(scores, WITH_JUMP * sizes)
+        elif wary:  # where memory is longer than the AR model's, a step fits too well on any row
             usual = self._scores(places)[1][self.edge : -self.edge]
             scores /= max(mad(usual[scattered(len(usual), 2000)]) / USUAL, 1)
-        return np.maximum(scores / needed, large)
+        return np.maximum(scores / np.where(jumped, WITH_JUMP, needed), large)
+
+    def _largeness(self, places: list[int], sizes: Floats) -> Floats:
+        """Over 1 where a shift is large enough, and its level lasts. Sizes are over `LARGE`."""
+        # Enough steps against a trend can follow any swings, so each further one must be larger.
+        sizes = sizes / len(places) ** (1 / 3)
+        bounds = [0, self.n, *places, *np.searchsorted(self.rows, self.series.steps)]
+        spans = np.array([min(abs(at - other) or self.n for other in bounds) for at in places])
+        needed = HOURS_SPAN * self.n / np.maximum(sizes, 1) ** 2 if self.series.hours else self.edge
+        return np.minimum(sizes, spans / needed)
 
     def placed(self, places: list[int], reach: int) -> list[int]:
         """Each moved to where it fits best, given the others."""
