@@ -139,6 +139,12 @@ def test_passing_fronts_in_a_month_of_hours_are_no_shifts(seed):
     assert shifts(rss_cli.select(frame, "y")) == []
 
 
+def test_a_shift_between_the_stretches_that_are_tested_is_dated():
+    frame = series(90_000).assign(date=pd.date_range("2010-01-04", periods=90_000, freq="h"))
+    frame["y"] += 8 * (frame.index >= 35_500)
+    assert shifts(rss_cli.select(frame, "y", shapes="none")) == [35_500]
+
+
 def test_a_huge_effect_on_every_seventh_row_needs_no_dates():
     frame = series(700).drop(columns="date")
     frame.loc[::7, ["y", "c"]] += [30, 15]

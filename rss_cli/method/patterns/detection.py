@@ -26,7 +26,7 @@ from rss_cli.stats.series.ar_fit import corrected, fit_ar
 from rss_cli.stats.series.periodogram import strongest_period
 
 LEVEL = 0.01  # for a first harmonic or a linear trend; the k-th needs LEVEL / k^2
-MOST_ROWS = 60_000  # in the tests
+MOST_ROWS, STRETCH = 60_000, 6000  # in the tests, and in each stretch of a longer series
 MOST_CYCLES, MOST_HARMONICS = 3, 6  # of those that the calendar does not name
 ROWS_PER_COLUMN = 4
 CLIP = 4.0  # robust deviations of the response and the predictors, in the tests
@@ -51,8 +51,21 @@ def detected(design: Design, errors: Floats, terms: Ints, usable: Bools) -> tupl
 
     The errors alone would not do: a predictor that shares the response's cycle hides it there.
     """
-    rows = np.flatnonzero(usable)
-    rows = rows[stretches(len(rows), MOST_ROWS, length=6000)]
+    every = np.flatnonzero(usable)
+    rows = every[stretches(len(every), MOST_ROWS, length=STRETCH)]
+    found = _detected_in(design, errors, terms, rows)
+    # A shift at the end of a stretch may have come anywhere before the next, so those rows join.
+    wanted = np.zeros(design.n, dtype=bool)
+    wanted[rows] = True
+    for shift in (each for each in found if each.kind == "shift"):
+        place = np.searchsorted(design.dataset.tick[rows], shift.origin)
+        first, last = rows.take([place - STRETCH // 10, place + STRETCH // 10], mode="clip")
+        wanted[first:last] = usable[first:last]
+    more = np.flatnonzero(wanted)
+    return _detected_in(design, errors, terms, more) if len(more) > len(rows) else found
+
+
+def _detected_in(design: Design, errors: Floats, terms: Ints, rows: Ints) -> tuple[Adjustment, ...]:
     offered = possible(design)
     response = np.clip(design.errors(np.zeros(design.n))[rows, None], -CLIP, CLIP)
     fit = np.column_stack([np.clip(design.x(terms, rows), -CLIP, CLIP), errors[rows]])
