@@ -1,10 +1,10 @@
-"""Simulated files for timing, with a known true model."""
+"""Files for timing. All but the station are simulated, with a known true model."""
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
-from scenarios import correlated, daily
+from scenarios import STATION_COLUMNS, correlated, daily
 from scipy.signal import lfilter
 
 SHAPES = {
@@ -52,6 +52,12 @@ def write_factors(path, seed):
     frame = pd.DataFrame(x).add_prefix("x").join(factors).assign(y=y)
     frame.round(5).to_csv(path, index=False)
     return ["x0", "f0"]
+
+
+def write_station(path, source):
+    """The complete rows of a Beijing station's ten continuous columns, with PM10 last."""
+    columns = ["PM2.5", *STATION_COLUMNS, "PM10"]
+    pd.read_csv(source)[columns].dropna().to_csv(path, index=False)
 
 
 def write_export(path, name, seed):

@@ -99,6 +99,20 @@ def sizes(folder, seed):
         row("{}, {:,} x {}".format(name, *inputs.SHAPES[name]), *cells, f"{target}x")
 
 
+def station(folder, path):
+    """A real hourly record: as it comes, and with only what the baseline looks for."""
+    inputs.write_station(data := folder / "station.csv", path)
+    theirs = rival("baseline", data)
+    heading("Options", "rss, s", "MB", "R, s", "Ratio", "Target")
+    for options in ([], ["--shapes", "none", "--family", "normal", "--adjust", "none"]):
+        ours = timed(RSS, "select", data, "--format", "names", *options)
+        cells = (
+            f"{theirs.seconds:.2f} | {theirs.seconds / ours.seconds:.1f}x" if theirs else "- | -"
+        )
+        name, target = (f"`{' '.join(options)}`", "") if options else ("Default", "2.5x")
+        row(name, f"{ours.seconds:.2f} | {ours.megabytes:.0f}", cells, target)
+
+
 def shapes(folder, seed):
     """Late effects beside gets, and curved ones beside mgcv: as it comes, and at its fastest."""
     jobs = [("late", "gets"), ("curved", "mgcv"), ("curved", "mgcv", "discrete")]
@@ -186,6 +200,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--station", type=Path, help="a Beijing station's hourly CSV, to time too")
     args = parser.parse_args()
     if unknown := set(args.parts) - set(parts):
         parser.error(f"no such part: {', '.join(sorted(unknown))}")
@@ -193,6 +208,9 @@ def main():
     for name in args.parts or parts:
         with tempfile.TemporaryDirectory() as folder:
             parts[name](Path(folder), args.seed)
+    if args.station:
+        with tempfile.TemporaryDirectory() as folder:
+            station(Path(folder), args.station)
 
 
 if __name__ == "__main__":
