@@ -135,3 +135,10 @@ def test_a_column_that_all_series_share_is_tested_as_on_the_dates_means():
     means = frame.groupby("date")[["c", "y"]].mean()
     theirs = sm.OLS(means.y, sm.add_constant(means.c)).fit().pvalues["c"]
     assert theirs / 2 < found.confirmation_p < 100 * theirs
+
+
+def test_few_rows_beside_many_columns_get_no_second_lag():
+    for seed in range(12):
+        frame = pd.DataFrame(np.random.default_rng(seed).standard_normal((34, 11)))
+        frame[10] = lfilter([1], [1, -0.3, 0.5], frame[10])
+        assert len(rss_cli.rectify(frame.add_prefix("x"), "x10").ar) <= 1

@@ -27,9 +27,14 @@ LEAST_LENGTH = 4  # of the series, on average: in shorter ones the level hides t
 
 
 def estimated(
-    design: Design, errors: Floats, usable: Bools, order: int | None, start: Floats | None
+    design: Design,
+    errors: Floats,
+    usable: Bools,
+    order: int | None,
+    start: Floats | None,
+    columns: int,
 ) -> Floats:
-    """Without an order, the data chooses one."""
+    """Without an order, the data chooses one. The errors are those of so many fitted columns."""
     robust, length = design.family.robust, design.n // design.groups
     if order is None and length < LEAST_LENGTH:
         return np.zeros(0)
@@ -39,6 +44,8 @@ def estimated(
         long = MOST_ORDER_WITHIN_DAYS if design.within_days else MOST_ORDER
         most = MOST_ORDER_WITHIN_DAYS if design.dataset.clock is None else long  # may be hours
         most = min(most, max(length // ROWS_PER_LAG, 2))
+        if design.n - columns <= 2 * ROWS_PER_LAG:  # the fit leaves such residuals a false cycle
+            most = 1
         order = choose_order(errors, design.time, usable, most, long, start)
         order = max(order, min(LEAST_ORDER_OF_COUNTS, most) * design.family.linearised)
     return fit_ar(errors, design.time, usable, order, start, robust)

@@ -254,8 +254,9 @@ class _WorkingModel:
         if self.design.ordered and not self.fit.fit.exact:
             if order is None and self.turns > ORDER_TURNS and self.estimate is not None:
                 order = len(self.estimate)
+            width = len(self.fit.terms) + self.columns.shape[1]
             self.estimate = autoregression.estimated(
-                self.design, self.fit.errors, self.usable, order, self.estimate
+                self.design, self.fit.errors, self.usable, order, self.estimate, width
             )
             self.ar = autoregression.unbiased(self.design, self.estimate, self.adjustments)
             if self.settings.ar_order != 0:
