@@ -7,7 +7,7 @@ import sys
 import warnings
 
 from rss_cli.commands.streams import Streams, explain, set_up
-from rss_cli.startup import ONE_THREAD, SELDOM
+from rss_cli.startup import ONE_THREAD, SELDOM, keep_freed_memory
 
 
 def main() -> None:
@@ -17,6 +17,7 @@ def main() -> None:
     # Arrow's own allocator reserves a gigabyte of addresses, which counts against `ulimit -v`.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     gc.set_threshold(SELDOM)
+    keep_freed_memory()
     # Unwind as on Ctrl-C, so that temporary files are removed and workers stopped.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     sys.stdout, sys.stderr = set_up(sys.stdout), set_up(sys.stderr)

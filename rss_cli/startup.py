@@ -9,6 +9,12 @@ ONE_THREAD = dict.fromkeys(
 )
 # New objects between garbage collections. Imports make many of them and no garbage.
 SELDOM = 200_000
+LARGE_BLOCK = 30 << 20  # bytes; glibc adapts to blocks of up to 32 MiB, see mallopt(3)
+
+
+def keep_freed_memory() -> None:
+    """Free one large block. glibc then reuses smaller ones, instead of asking for fresh pages."""
+    bytes(LARGE_BLOCK)
 
 
 def defer_numpy_tools() -> None:

@@ -18,6 +18,7 @@ from rss_cli.method.results import Result
 from rss_cli.read.reader import read
 from rss_cli.read.source import Source
 from rss_cli.settings import Settings, flag, overlaid
+from rss_cli.startup import LARGE_BLOCK
 
 
 def open_input(
@@ -36,7 +37,8 @@ def open_input(
     table = opened.source.table.combine_chunks()
     opened = replace(opened, source=replace(opened.source, table=table))
     # Arrow would keep the memory that parsing, or an artifact's added columns, took.
-    pa.default_memory_pool().release_unused()
+    if table.nbytes > LARGE_BLOCK:
+        pa.default_memory_pool().release_unused()
     return opened
 
 

@@ -20,7 +20,7 @@ from typing import Any
 import loky
 
 from rss_cli.batch.pool import WorkerLost
-from rss_cli.startup import ONE_THREAD, SELDOM, defer_numpy_tools
+from rss_cli.startup import ONE_THREAD, SELDOM, defer_numpy_tools, keep_freed_memory
 
 
 class Processes:
@@ -80,6 +80,7 @@ def _spawning() -> Iterator[None]:
 def _set_up(lifeline: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the parent stops its workers
     gc.set_threshold(SELDOM)
+    keep_freed_memory()
 
     def stop_with_parent() -> None:
         """loky's workers would wait for ever for a parent that was killed."""
