@@ -111,6 +111,13 @@ def test_a_column_that_jumps_with_the_response_is_no_driver(step):
     assert rss_cli.select(frame).selected == ("a", "b")
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_shift_across_an_outage_is_no_trend(seed):
+    frame = series(300, rho=0.7, seed=seed)
+    frame["y"] += 6 * (frame.index >= 200)
+    assert shifts(rss_cli.select(frame.drop(range(170, 200)))) == [200]
+
+
 def test_a_shift_under_slow_hourly_errors_is_found_in_daily_means():
     n = 24 * 300
     frame = series(n, rho=0.9).assign(date=pd.date_range("2021-01-04", periods=n, freq="h"))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from rss_cli.method.concentrate.outliers import predecessors
@@ -23,17 +25,17 @@ def date_interval(
     other shifts fitted again. `step` and `error` are the shift's estimate and standard error.
     """
     result, rows = training.result, training.result.rows
-    kept, ar = np.flatnonzero(rows.kept), np.array(result.ar)
     others = [each for each in result.adjustments if not each.periodic and each is not shift]
-    tick, clock = rows.tick[kept], None if rows.clock is None else rows.clock[kept]
-    columns = np.column_stack([basis.columns([shift, *others], tick, clock), np.ones(len(kept))])
-    white = np.array([np.convolve(each, np.append(1, -ar))[: len(kept)] for each in columns.T]).T
-    errors = rows.linked - training.fitted
-    shocks = whitener(result.ar, rows.tick, rows.group, predecessors(rows.verdict)).apply(errors)
-    series = shocks[kept] + step * white[:, 0]
+    filter_ = whitener(result.ar, rows.tick, rows.group, predecessors(rows.verdict))
+    filter_ = replace(filter_, sd=np.where(rows.kept, filter_.sd, np.inf))  # the rest get no weight
+    columns = basis.columns([shift, *others], rows.tick, rows.clock).T
+    white = np.array([filter_.apply(each) for each in (*columns, np.ones(len(rows.tick)))]).T
+    series = filter_.apply(rows.linked - training.fitted) + step * white[:, 0]
     series /= np.abs(series).max() or 1
-    gains = np.square(step_scores(series, white[:, 1:], ar, np.inf)[:, 0])
+    kept = np.flatnonzero(rows.kept)
+    gains = np.square(step_scores(series, white[:, 1:], filter_, np.inf)[kept, 0])
 
+    tick = rows.tick[kept]
     origins = np.searchsorted(tick, [each.origin for each in others if each.kind == "shift"])
     place = min(int(np.searchsorted(tick, shift.origin)), len(kept) - 1)
     start = origins[origins < place].max(initial=0) + 1

@@ -14,7 +14,7 @@ from rss_cli.method.patterns.jumps import NEAR, flag_changes, predictor_jumps
 from rss_cli.stats.linear import gram
 from rss_cli.stats.robust.location import mad
 from rss_cli.stats.rows import scattered
-from rss_cli.stats.series.ar import whitener
+from rss_cli.stats.series.ar import Whitener, whitener
 from rss_cli.stats.series.ar_fit import corrected, fit_ar
 from rss_cli.stats.series.level_shift import step_scores
 
@@ -25,6 +25,9 @@ HOURS_SPAN = 0.1  # of a record of hours, that a barely large shift must last: a
 # The standard score that a shift needs where a predictor jumps too. It is low, since to miss that
 # shift would make a driver of the predictor.
 WITH_JUMP = 3.2
+# An instrument often comes back from an outage reading differently. So many of the longest gaps, of
+# over so many steps, are tried for a large shift. With no search to pay for, 3.2 is a 0.5% test.
+OUTAGES, OUTAGE_STEPS, AT_OUTAGE = 3, 10, 3.2
 BENDS_LEVEL = 0.01  # bends that are not even so significant beside the steps are no rival
 CANDIDATE = 4.0  # before the AR model is freed of the shifts, which it takes for long memory
 CLIP = 3.0  # scales: a shock is one large residual, while a step also leaves a run of small ones
@@ -62,7 +65,15 @@ class StepFit:
         self.design, self.series, self.rows = design, series, series.rows
         self.n, self.every = len(self.rows), np.ones(len(self.rows), dtype=bool)
         self.edge = min(int(MARGIN * self.n), MOST_MARGIN)
+        self.gaps = np.diff(series.time, prepend=series.time[0] - 1)  # steps since the row before
+        self.outages = [] if series.hours else self._outages()
         self._filter([])
+
+    def _outages(self) -> list[int]:
+        """The first rows after the longest gaps."""
+        steps = self.gaps * self._free([])
+        places = np.flatnonzero(steps > OUTAGE_STEPS)
+        return places[np.argsort(-steps[places], kind="stable")[:OUTAGES]].tolist()
 
     def _unfiltered(self, places: list[int]) -> tuple[Floats, Floats]:
         """The errors about these shifts, and the shifts' sizes in deviations of those errors."""
@@ -73,13 +84,16 @@ class StepFit:
 
     def _filter(self, places: list[int]) -> None:
         """Estimate the AR model with these shifts fitted, and whiten the series by it."""
-        series, time = self.series, self.series.time
+        series = self.series
         left, self.sizes = self._unfiltered(places)
-        ar = fit_ar(left, time, self.every, order_for(self.n), None, robust=False)
-        self.ar = corrected(ar, self.n / (series.lean.shape[1] + len(places)))
-        self.whitener = whitener(list(self.ar), time, np.zeros_like(time), self.every)
+        ar = fit_ar(left, series.time, self.every, order_for(self.n), None, robust=False)
+        ar = corrected(ar, self.n / (series.lean.shape[1] + len(places)))
+        self.whitener = self._whitener(list(ar))
         self.white = np.column_stack([series.lean, series.values])
         self.whitener.overwrite(self.white)
+
+    def _whitener(self, ar: list[float]) -> Whitener:
+        return whitener(ar, self.series.time, np.zeros_like(self.rows), self.every)
 
     def standing(self, jumps: dict[int, bool], needed: float, wary: bool) -> dict[int, bool]:
         while jumps:
@@ -100,7 +114,7 @@ class StepFit:
 
     def _scores(self, places: list[int]) -> tuple[Floats, Floats]:
         """Of a further step at each row: as it is, and with the residuals clipped."""
-        scores = step_scores(self.white[:, -1], self._fitted(places), self.ar, CLIP)
+        scores = step_scores(self.white[:, -1], self._fitted(places), self.whitener, CLIP)
         return scores[:, 0] * self._free(places), scores[:, 1]
 
     def _free(self, places: list[int]) -> Bools:
@@ -148,13 +162,20 @@ class StepFit:
                         found[place] = jumps
             if len(found) in (before, MOST_SHIFTS):
                 break
+        for place in self.outages:
+            row, free = self.rows[place], self._free(list(found))[place]
+            if free and self._is_large(place) and not flag_changes(self.design, row):
+                found[place] = predictor_jumps(self.design, row)
         return found
+
+    def _is_large(self, place: int) -> bool:
+        return bool(abs(self._unfiltered([place])[1][0]) >= LARGE)
 
     def _large_step(self) -> int | None:
         """The best step before filtering, if it is large: an AR model can take up all of that."""
-        scores = step_scores(self.series.values, self.series.lean, np.zeros(0), CLIP)[:, 0]
+        scores = step_scores(self.series.values, self.series.lean, self._whitener([]), CLIP)[:, 0]
         place = int((scores * self._free([])).argmax())
-        if abs(self._unfiltered([place])[1][0]) < LARGE:
+        if not self._is_large(place):
             return None
         self._filter([place])
         return self.placed([place], self.edge)[0]
@@ -175,7 +196,8 @@ class StepFit:
         own[places, range(count)] = 0
         later = np.sign(slopes) * np.vecdot(without.T, own.T) / np.linalg.norm(own, axis=0)
         sizes = np.sign(slopes) * self.sizes / LARGE
-        large = np.min([whole / needed, later / LASTING, self._largeness(places, sizes)], axis=0)
+        whole /= np.where(np.isin(places, self.outages), AT_OUTAGE, needed)
+        large = np.min([whole, later / LASTING, self._largeness(places, sizes)], axis=0)
         if self.series.hours:  # the weather jumps all the time
             scores = jumped * np.minimum(scores, WITH_JUMP * sizes)
         elif wary:  # where memory is longer than the AR model's, a step fits too well on any row
@@ -193,10 +215,10 @@ class StepFit:
         return np.minimum(sizes, spans / needed)
 
     def placed(self, places: list[int], reach: int) -> list[int]:
-        """Each moved to where it fits best, given the others."""
+        """Each moved to its likeliest row, given the others. A row stands for the gap before it."""
         for index, place in enumerate(places):
             whole = self._scores(places[:index] + places[index + 1 :])[0]
-            first = max(place - reach, 0)
-            if (near := whole[first : place + reach + 1]).any():
+            odds, first = (whole**2 / 2 + np.log(self.gaps)) * (whole > 0), max(place - reach, 0)
+            if (near := odds[first : place + reach + 1]).any():
                 places[index] = first + int(near.argmax())
         return sorted(set(places))
