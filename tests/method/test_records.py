@@ -96,6 +96,15 @@ def test_heavy_tails_are_not_cut_off():
     assert result.selected == ("a", "b") and result.concentration.outlier_share < 0.06
 
 
+def test_a_vane_that_swings_in_a_calm_costs_no_rows():
+    frame, rng = series(1500), np.random.default_rng(1)
+    bearing = np.cumsum(rng.normal(0, 12, 1500))
+    frame["y"] += 2 * np.cos(np.radians(bearing))
+    frame["wd"] = np.where(rng.random(1500) < 0.05, rng.uniform(0, 360, 1500), bearing % 360)
+    result = rss_cli.select(frame, "y")
+    assert result.selected == ("a", "b", "wd") and result.concentration.outlier_share < 0.01
+
+
 def test_six_shifts_are_all_dated():
     frame, dates = series(1100), [150, 300, 480, 600, 800, 950]
     frame["y"] += (np.arange(1100)[:, None] >= dates) @ [6, -7, 8, 6, -9, 7]

@@ -131,7 +131,10 @@ def _slow_columns(deviations: Deviations, continuous: Bools) -> tuple[Ints, Floa
         return linked[:0], np.zeros(0)
     pairs = linked[scattered(len(linked), 1000)]
     steps = mad(deviations(every, pairs + 1) - deviations(every, pairs))
-    slow = np.flatnonzero(continuous & (steps > 0) & (steps < SLOW))
+    # A vane swings freely in a calm, and no bearing is far enough from another to do harm.
+    variables, owners = design.dataset.layout.variables, design.dataset.owner[deviations.terms]
+    bearing = np.array([variables[v].kind == "circular" for v in owners], dtype=bool)
+    slow = np.flatnonzero(continuous & ~bearing & (steps > 0) & (steps < SLOW))
     return slow, steps[slow]
 
 
