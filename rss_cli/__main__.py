@@ -17,7 +17,6 @@ def main() -> None:
     # Arrow's own allocator reserves a gigabyte of addresses, which counts against `ulimit -v`.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     gc.set_threshold(SELDOM)
-    keep_freed_memory()
     # Unwind as on Ctrl-C, so that temporary files are removed and workers stopped.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     sys.stdout, sys.stderr = set_up(sys.stdout), set_up(sys.stderr)
@@ -26,6 +25,7 @@ def main() -> None:
     try:
         from rss_cli.commands.app import run
 
+        keep_freed_memory()
         status = run(sys.argv[1:])
     except KeyboardInterrupt:
         status = 130
